@@ -1,0 +1,1 @@
+"""Masks and outlines in, numbers out."""

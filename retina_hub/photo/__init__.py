@@ -1,0 +1,1 @@
+"""Reading a photograph, finding its field of view and judging its quality."""

@@ -1,0 +1,1 @@
+"""Each network's pre- and post-processing in numpy and OpenCV, shared by analysis, training and the Hub."""
