@@ -61,10 +61,10 @@ def _peel(pixels: np.ndarray, box: Box) -> Field | None:
         return None
     hull = cv2.convexHull(max(contours, key=cv2.contourArea))
     x, y, columns, rows = cv2.boundingRect(hull)
-    scale = extent / size
-    edges = np.round(np.array([[x, y], [x + columns, y + rows]]) * scale) + (left, top)
+    scale, origin = extent / size, np.array([left, top])
+    edges = np.round(np.array([[x, y], [x + columns, y + rows]]) * scale) + origin
     inner: Box = tuple(edges.astype(int).ravel().tolist())
-    outline = ((hull[:, 0] + 0.5) * scale - 0.5 + (left, top)).astype(np.float32)
+    outline = ((hull[:, 0] + 0.5) * scale - 0.5 + origin).astype(np.float32)
     # An aperture cuts off every corner of its box, also where the sensor clips it. In a crop it cuts two at most.
     gaps = [-cv2.pointPolygonTest(outline, corner, measureDist=True) for corner in _corners(inner).tolist()]
     return Field(inner, outline, is_round=bool(sorted(gaps)[1] > 0.03 * max(columns, rows) * scale.max()))

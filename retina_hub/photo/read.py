@@ -49,8 +49,6 @@ def read_photograph(source: Source) -> Photograph:
 
 def _read_file(path: Path) -> bytes:
     try:
-        if path.exists() and not path.is_file():
-            raise UnreadablePhotograph("The path is not a file.")
         _check_file_size(path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
