@@ -26,8 +26,8 @@ TOO_SMALL = (
 
 def refusal(pixels: np.ndarray, field: Field) -> str | None:
     """Why the picture cannot be analysed, or None when it may be a colour fundus photograph."""
-    patch = take_patch(pixels, field, field.box, WORKING_SIZE / field.diameter)
-    if reason := _wrong_colour(patch.pixels[patch.inside], field):
+    patch = _whole(pixels, field)
+    if reason := _wrong_colour(patch, field):
         return reason
     left, top, right, bottom = field.box
     is_too_small = field.diameter < MIN_FIELD_PX if field.is_round else min(right - left, bottom - top) < MIN_CROP_PX
@@ -40,8 +40,12 @@ def refusal(pixels: np.ndarray, field: Field) -> str | None:
     return NO_FUNDUS if _roughness(patch) > (0.07 if field.is_round else 0.038) else None
 
 
-def _wrong_colour(colours: np.ndarray, field: Field) -> str | None:
-    channels = np.ascontiguousarray(colours.T)
+def _whole(pixels: np.ndarray, field: Field) -> Patch:
+    return take_patch(pixels, field, field.box, WORKING_SIZE / field.diameter)
+
+
+def _wrong_colour(patch: Patch, field: Field) -> str | None:
+    channels = np.ascontiguousarray(patch.pixels[patch.inside].T)
     if channels.std(axis=1).max() < 0.5:
         return BLANK
     red, green, blue = channels.mean(axis=1)
@@ -49,14 +53,14 @@ def _wrong_colour(colours: np.ndarray, field: Field) -> str | None:
         return GREY
     if green > 1.8 * max(red, blue):
         return RED_FREE
-    # The widest scanners have a red and a green laser, and no blue one.
-    if blue < 0.05 * green and green > 0.85 * red:
+    # The widest scanners have a red and a green laser, and no blue one. Overexposure alone also yellows.
+    if blue < 0.05 * green and green > 0.85 * red and red < 200:
         return ULTRA_WIDE
     # Haze and white balance can make a retina grey or bluish; that is believed only within a camera's aperture.
     if max(green, blue) > (1.3 if field.is_round else 1.05) * red:
         return NO_FUNDUS
-    is_vivid_green_or_blue = channels[1:].max(axis=0) > 1.3 * channels[0] + 30
-    return NO_FUNDUS if is_vivid_green_or_blue.mean() > 0.15 else None
+    is_vivid_green_or_blue = channels[1:].max(axis=0) > 1.1 * channels[0] + 30
+    return NO_FUNDUS if is_vivid_green_or_blue.mean() > 0.3 else None
 
 
 def _roughness(patch: Patch) -> float:
@@ -70,9 +74,13 @@ def _is_pair(pixels: np.ndarray, field: Field) -> bool:
     for beside in (pixels[:, :left], pixels[:, right:]):
         if beside.shape[1] > 0.7 * (right - left):
             other = find_field(beside)
-            if other.is_round == field.is_round and other.diameter > 0.7 * field.diameter:
-                return _roughness(take_patch(beside, other, other.box, WORKING_SIZE / other.diameter)) > 0.002
-    if not 1.2 < (right - left) / (bottom - top) < 4:
+            is_alike = other.is_round == field.is_round and other.diameter > 0.7 * field.diameter
+            if is_alike and not _wrong_colour(_whole(beside, other), other):
+                return True
+    aspect = (right - left) / (bottom - top)
+    if field.is_round and aspect > 1.95:  # Two apertures that touch are found as one.
+        return True
+    if not 1.2 < aspect < 4:
         return False
     green = shrink(pixels[top:bottom, left:right], 2 * WORKING_SIZE / field.diameter)[..., 1]
     first, second = np.hsplit(_detail(green.astype(np.float32)), 2)
