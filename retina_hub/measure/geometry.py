@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from retina_hub.measure.curves import Curves
 from retina_hub.measure.network import Network
 
 SHORTEST_STRETCH = 20
@@ -16,24 +17,23 @@ def measured_points(network: Network, region: np.ndarray) -> np.ndarray:
     return route[network.is_own[tree.segment[route]] & region.ravel()[tree.point_pixel[route]]]
 
 
-def per_length(network: Network, region: np.ndarray, point_values: np.ndarray) -> float | None:
-    """A quantity over the length of centre line: area gives the mean width, and turn the mean curvature."""
-    points = measured_points(network, region)
-    length = network.tree.step[points].sum()
-    return point_values[points].sum() / length if length >= SHORTEST_STRETCH else None
+def mean_width(network: Network, region: np.ndarray) -> float | None:
+    """Area over length, which unlike a count of pixels across does not depend on the vessel's direction."""
+    tree, points = network.tree, measured_points(network, region)
+    length = tree.step[points].sum()
+    return tree.area[points].sum() / length if length >= SHORTEST_STRETCH else None
 
 
-def arc_over_chord(network: Network, region: np.ndarray) -> float | None:
-    """Total arc over total chord, of each path's stretches within the region."""
+def stretches(network: Network, region: np.ndarray) -> Curves | None:
+    """The parts of the paths that lie in the region and are long enough to have a shape."""
     tree, route = network.tree, network.route
     inside = region.ravel()[tree.point_pixel[route]]
-    path, points = network.path[tree.segment[route]], tree.points[route]
-    continues = inside[1:] & inside[:-1] & (path[1:] == path[:-1])
-    first, last = np.flatnonzero(np.diff(continues, prepend=False, append=False)).reshape(-1, 2).T
-    travelled = np.append(0, np.abs(np.diff(points)).cumsum())
-    arc, chord = travelled[last] - travelled[first], np.abs(points[last] - points[first])
-    is_long = arc >= SHORTEST_STRETCH
-    return arc[is_long].sum() / chord[is_long].sum() if is_long.any() else None
+    path = network.path[tree.segment[route]]
+    stretch = np.cumsum((np.diff(path, prepend=-1) != 0) | np.diff(inside, prepend=False))
+    is_kept = inside & (np.bincount(stretch)[stretch] >= SHORTEST_STRETCH)
+    if not is_kept.any():
+        return None
+    return Curves(tree.points[route[is_kept]], np.unique(stretch[is_kept], return_counts=True)[1])
 
 
 def junction_count(network: Network, region: np.ndarray) -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from retina_hub.measure.tree import VesselTree, connected_groups
+from retina_hub.result import ARTERY, UNCERTAIN, VEIN
 
 PURITY = 0.75
 """The share of a segment's pixels that must carry a label for the segment to have it."""
@@ -20,6 +21,8 @@ class Network:
     tree: VesselTree
     is_own: np.ndarray
     """For each segment, whether it is this network's."""
+    has_pixel: np.ndarray
+    """The same for each of the tree's pixels."""
     path: np.ndarray
     """For each segment, its path, or -1. Paths include the overlaps that carry them across other vessels."""
     route: np.ndarray
@@ -34,14 +37,18 @@ class Network:
     """The narrowest angle at each fork, in degrees."""
 
 
-def labelled_segments(tree: VesselTree, labelled: np.ndarray) -> np.ndarray:
-    """Which segments a boolean mask claims. An artery and a vein that run as one segment belong to neither."""
-    return tree.per_segment(labelled.ravel()[tree.pixels] * tree.cover) > PURITY * tree.per_segment(tree.cover)
+def build_networks(tree: VesselTree, classes: dict[int, np.ndarray]) -> dict[str, Network]:
+    """The `vessel` network and, from masks of the classes, the `artery` and `vein` ones. Empty ones are left out."""
+    chosen = {"vessel": (tree.is_vessel, tree.cover > 0)}
+    for kind, label in (("artery", ARTERY), ("vein", VEIN)) if classes else ():
+        is_labelled, is_uncertain = (classes[each].ravel()[tree.pixels] for each in (label, UNCERTAIN))
+        # An artery and a vein that run side by side as one segment belong to neither, or they would double its width.
+        is_pure = tree.per_segment(is_labelled * tree.cover) > PURITY * tree.per_segment(tree.cover)
+        chosen[kind] = tree.is_vessel & is_pure, is_labelled | is_uncertain
+    return {kind: _build(tree, is_own, has_pixel) for kind, (is_own, has_pixel) in chosen.items() if is_own.any()}
 
 
-def build_network(tree: VesselTree, chosen: np.ndarray) -> Network:
-    """The network of the chosen segments."""
-    is_own = chosen & tree.is_vessel
+def _build(tree: VesselTree, is_own: np.ndarray, has_pixel: np.ndarray) -> Network:
     own_arms = np.bincount(tree.ends[is_own].ravel(), minlength=len(tree.nodes))
     is_overlap = tree.is_vessel & (own_arms[tree.ends] == 1).all(1) & (tree.length < LONGEST_OVERLAP)
     members = np.flatnonzero(is_own | is_overlap)
@@ -58,6 +65,7 @@ def build_network(tree: VesselTree, chosen: np.ndarray) -> Network:
     return Network(
         tree=tree,
         is_own=is_own,
+        has_pixel=has_pixel,
         path=path,
         route=route,
         piece=connected_groups(len(tree.nodes), tree.ends[members]),

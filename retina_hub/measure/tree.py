@@ -8,11 +8,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from retina_hub.measure.curves import Curves
 from retina_hub.measure.skeleton import fill_pinholes, nearest_seed, thin, trace_chains
 
 WORKING_DIAMETER = 1024
-SMOOTHING = 4.0
-"""The Gaussian's sigma along a centre line."""
 SHORTEST_TWIG = 8
 """A free end that stands out less than this from its vessel is roughness of the mask's edge."""
 ARM_LENGTH = 15
@@ -31,8 +30,6 @@ class VesselTree:
     segment: np.ndarray
     step: np.ndarray
     """The length of centre line that the point stands for."""
-    turn: np.ndarray
-    """The change of direction over that length, in radians, unsigned."""
     area: np.ndarray
     """The vessel's area over that length."""
     is_clear: np.ndarray
@@ -68,23 +65,19 @@ def trace_vessels(mask: np.ndarray) -> VesselTree:
     solid = fill_pinholes(np.pad(mask if mask.dtype == bool else mask >= 0.5, 1))
     chain_pixels, sizes = trace_chains(thin(solid), solid.shape)
     rows, columns = np.divmod(chain_pixels, solid.shape[1])
-    raw = (columns - 1) + 1j * (rows - 1)
-    segment = np.repeat(np.arange(len(sizes)), sizes)
-    last = np.cumsum(sizes) - 1
-    first = last - sizes + 1
+    chains = Curves((columns - 1) + 1j * (rows - 1), sizes)
+    segment, first, last = chains.number, chains.first, chains.last
     end_points = np.stack([first, last], axis=1)
-
-    points, step, turn = _smooth(raw, first, sizes)
-    step[end_points] /= 2
+    points, step = chains.without_pixel_steps()
     length = np.bincount(segment, step, len(sizes))
 
     radius = cv2.distanceTransform(solid, cv2.DIST_L2, 5).ravel()[chain_pixels[end_points]]
     ends, is_vessel = _join(chain_pixels[end_points], radius, length)
-    node_count = np.maximum(np.bincount(ends.ravel()), 1)
-    nodes = (_sum_at(ends, raw[end_points].real) + 1j * _sum_at(ends, raw[end_points].imag)) / node_count
+    nodes = np.zeros(ends.size, complex)
+    np.add.at(nodes, ends, chains.points[end_points] / np.bincount(ends.ravel())[ends])
 
     margin = np.ceil(1.5 * radius + 1).astype(int)
-    index = np.arange(len(raw))
+    index = np.arange(len(points))
     is_clear = (index >= (first + margin[:, 0])[segment]) & (index <= (last - margin[:, 1])[segment])
     near = np.minimum(margin, sizes[:, None] // 3)
     far = np.minimum(near + ARM_LENGTH, sizes[:, None] - 1)
@@ -103,7 +96,6 @@ def trace_vessels(mask: np.ndarray) -> VesselTree:
         point_pixel=unpadded(chain_pixels),
         segment=segment,
         step=step,
-        turn=turn,
         area=np.bincount(owner, cover, len(points)),
         is_clear=is_clear,
         length=length,
@@ -129,10 +121,6 @@ def connected_groups(count: int, links: np.ndarray) -> np.ndarray:
             group = group[group]
 
 
-def _sum_at(index: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return np.bincount(index.ravel(), values.ravel())
-
-
 def _join(end_pixels: np.ndarray, radius: np.ndarray, length: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Number the segments' ends as nodes, and say which segments are vessels."""
     _, ends, degree = np.unique(end_pixels, return_inverse=True, return_counts=True)
@@ -141,29 +129,3 @@ def _join(end_pixels: np.ndarray, radius: np.ndarray, length: np.ndarray) -> tup
     is_link = ~is_tip.any(1) & (length < radius.sum(1) + 2)
     is_twig = is_tip.any(1) & (length < radius.max(1) + SHORTEST_TWIG)
     return connected_groups(len(degree), ends[is_link])[ends], ~is_link & ~is_twig
-
-
-def _smooth(raw: np.ndarray, first: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Every segment's points without their pixel steps, and the length and the turn at each."""
-    if not len(raw):
-        return raw, np.zeros(0), np.zeros(0)
-    reach = int(3 * SMOOTHING)
-    kernel = cv2.getGaussianKernel(2 * reach + 1, SMOOTHING).ravel()
-    # Each segment is continued by its point reflection, which keeps its ends in place and a straight line straight.
-    padded_sizes = sizes + 4 * reach
-    segment = np.repeat(np.arange(len(sizes)), padded_sizes)
-    along = np.arange(len(segment)) - (np.cumsum(padded_sizes) - padded_sizes)[segment] - 2 * reach
-    start, last = first[segment], (sizes - 1)[segment]
-    pivot = along.clip(0, last)
-    padded = 2 * raw[start + pivot] - raw[start + (2 * pivot - along).clip(0, last)]
-
-    def blur(line: np.ndarray) -> np.ndarray:
-        return np.convolve(line.real, kernel, "same") + 1j * np.convolve(line.imag, kernel, "same")
-
-    blurred = blur(padded)
-    # Blurring cuts corners; adding back the blurred remainder restores the bends but not the steps.
-    points = blurred + blur(padded - blurred)
-    heading = np.diff(blurred)
-    inside = np.flatnonzero(along == pivot)
-    step = np.abs(points[inside + 1] - points[inside - 1]) / 2
-    return points[inside], step, np.abs(np.angle(heading[inside] * heading[inside - 1].conj()))

@@ -1,24 +1,21 @@
 """Every vessel measurement of one photograph, by its column name. docs/measurements.md defines each."""
 
-from dataclasses import dataclass
-
-import cv2
 import numpy as np
 
 from retina_hub.measure import geometry
 from retina_hub.measure.equivalents import ARTERIOLE_COEFFICIENT, VENULE_COEFFICIENT, central_equivalent, radial_spans
-from retina_hub.measure.masks import as_binary, as_labels, resize_cover
-from retina_hub.measure.network import Network, build_network, labelled_segments
+from retina_hub.measure.masks import to_working_scale
+from retina_hub.measure.network import Network, build_networks
+from retina_hub.measure.regions import ZONES, Regions, lay_out_regions
 from retina_hub.measure.scale import check_scale, plausible_for_disc
-from retina_hub.measure.tree import WORKING_DIAMETER, VesselTree, trace_vessels
-from retina_hub.result import ARTERY, UNCERTAIN, VEIN, Point
+from retina_hub.measure.tree import VesselTree
+from retina_hub.result import Point
 
 Values = dict[str, float | None]
+Units = dict[str, float]
+"""One working pixel in each unit that is known."""
 
 KINDS = ("vessel", "artery", "vein")
-ZONES = {"zone_b": (2.0, 3.0), "zone_c": (2.0, 5.0)}
-"""Inner and outer radius, in disc radii."""
-RIM_BAND = (0.8, 1.2)
 ROOT_RADIUS = 1.5
 """A piece that comes within this many disc radii of the centre counts as joined to the disc."""
 WORKING_DISC_DIAMETER = 140
@@ -29,8 +26,8 @@ REGION_MEASURES = (
     "density",
     "fractal_dimension",
     "tortuosity",
-    "curvature_deg_per_px",
-    "curvature_deg_per_dd",
+    "tortuosity_density_per_px",
+    "tortuosity_density_per_dd",
     *(f"calibre_{unit}" for unit in UNITS),
     "junctions",
     "branching_angle_deg",
@@ -42,8 +39,8 @@ RIM_MEASURES = ("crossings", *(f"calibre_{unit}" for unit in UNITS))
 
 def column_name(region: str, kind: str, measure: str) -> str:
     """`zone_b_artery_tortuosity`, say. The whole field and all vessels go unsaid, except in `vessel_density`."""
-    is_unsaid = kind == "vessel" and measure != "density"
-    return "_".join(part for part in (region, "" if is_unsaid else kind, measure) if part)
+    unsaid = {"field"} if measure == "density" else {"field", "vessel"}
+    return "_".join(part for part in (region, kind, measure) if part not in unsaid)
 
 
 VESSEL_COLUMNS: tuple[str, ...] = (
@@ -51,7 +48,7 @@ VESSEL_COLUMNS: tuple[str, ...] = (
     *(f"{name}_{unit}" for name, _ in EQUIVALENTS.values() for unit in UNITS),
     *(
         column_name(region, kind, measure)
-        for region in ("", *ZONES)
+        for region in ("field", *ZONES)
         for kind in KINDS
         for measure in REGION_MEASURES
         # Zone B is narrower than the largest boxes.
@@ -60,19 +57,6 @@ VESSEL_COLUMNS: tuple[str, ...] = (
     *(column_name("rim", kind, measure) for kind in KINDS for measure in RIM_MEASURES),
     *(f"{zone}_visible" for zone in ZONES),
 )
-
-
-@dataclass(frozen=True)
-class _Frame:
-    """The disc and the units, in the pixels of the masks being measured."""
-
-    centre: complex | None
-    radius: float
-    per_pixel: dict[str, float]
-    """One pixel in each unit that is known."""
-
-    def lengths(self, name: str, pixels: float | None) -> Values:
-        return {} if pixels is None else {f"{name}_{unit}": pixels * size for unit, size in self.per_pixel.items()}
 
 
 def measure_vessels(
@@ -99,44 +83,23 @@ def measure_vessels(
         whole_field: False for a crop around the disc, which gets only the zones' and the rim's measures.
     """
     _check_sizes(disc_centre, disc_diameter, microns_per_pixel, pixel_size)
-    mask = vessels.mask if isinstance(vessels, VesselTree) else as_binary(vessels, "vessels")
-    field = np.ones(mask.shape, bool) if field_of_view is None else as_binary(field_of_view, "field_of_view")
-    labels = None if artery_vein is None else as_labels(artery_vein)
-    for name, other in (("field_of_view", field), ("artery_vein", labels)):
-        if other is not None and other.shape != mask.shape:
-            raise ValueError(f"{name} has shape {other.shape}, but vessels has {mask.shape}.")
-    if not field.any():
-        raise ValueError("field_of_view is empty: it must mark the visible retina.")
-
-    classes = (
-        {} if labels is None else {"artery": labels == ARTERY, "vein": labels == VEIN, "both": labels == UNCERTAIN}
-    )
-    centre = None if disc_centre is None else complex(*disc_centre)
-    if isinstance(vessels, VesselTree):
-        tree, zoom = vessels, 1.0
-    else:
-        left, top, width, height = cv2.boundingRect(field.astype(np.uint8))
-        box = np.s_[top : top + height, left : left + width]
-        is_crop = disc_diameter and not whole_field
-        zoom = WORKING_DISC_DIAMETER / disc_diameter if is_crop else WORKING_DIAMETER / max(width, height)
-        tree = trace_vessels(resize_cover((mask & field)[box], zoom))
-        field = resize_cover(field[box], zoom) >= 0.5
-        classes = {name: resize_cover(labelled[box], zoom) > 0 for name, labelled in classes.items()}
-        if centre is not None:
-            centre = (centre - complex(left, top) + (0.5 + 0.5j)) * zoom - (0.5 + 0.5j)
-
-    per_pixel = {"px": pixel_size / zoom}
+    crop_zoom = WORKING_DISC_DIAMETER / disc_diameter if disc_diameter and not whole_field else None
+    masks = to_working_scale(vessels, artery_vein, field_of_view, crop_zoom)
+    centre = None if disc_centre is None else masks.locate(disc_centre)
+    regions = lay_out_regions(masks.field, centre, (disc_diameter or 0) * masks.zoom / 2, whole_field)
+    units = {"px": pixel_size / masks.zoom}
     if disc_diameter:
-        per_pixel["dd"] = 1 / (disc_diameter * zoom)
+        units["dd"] = 1 / (disc_diameter * masks.zoom)
     if microns_per_pixel:
-        per_pixel["um"] = per_pixel["px"] * microns_per_pixel
-    frame = _Frame(centre, (disc_diameter or 0) * zoom / 2, per_pixel)
-    values = _measure(tree, classes, field, frame, whole_field)
-    return {column: _plain(values.get(column)) for column in VESSEL_COLUMNS}
+        units["um"] = units["px"] * microns_per_pixel
 
-
-def _plain(value: float | None) -> float | None:
-    return value if value is None or isinstance(value, int) else float(value)
+    values: Values = {f"{name}_visible": share for name, share in regions.visible.items()}
+    for kind, network in build_networks(masks.tree, masks.classes).items():
+        values |= _measure_network(kind, network, regions, units)
+    if (crae := values.get("crae_px")) and (crve := values.get("crve_px")):
+        values["avr"] = crae / crve
+    plain = {column: np.asarray(value).item() for column, value in values.items()}
+    return {column: plain.get(column) for column in VESSEL_COLUMNS}
 
 
 def _check_sizes(centre: Point | None, diameter: float | None, microns: float | None, pixel_size: float) -> None:
@@ -154,81 +117,44 @@ def _check_sizes(centre: Point | None, diameter: float | None, microns: float | 
             )
 
 
-def _measure(
-    tree: VesselTree, classes: dict[str, np.ndarray], field: np.ndarray, frame: _Frame, whole_field: bool
-) -> Values:
-    if not tree.is_vessel.any():
-        return {}
+def _measure_network(kind: str, network: Network, regions: Regions, units: Units) -> Values:
+    near, far = spans = radial_spans(network, regions.centre)
+    is_root = (network.path >= 0) & (near[network.path] < ROOT_RADIUS * regions.radius)
+    rooted_pieces = np.unique(network.piece[network.tree.ends[is_root]]) if "rim" in regions.masks else None
     values: Values = {}
-    regions = {"": field} if whole_field else {}
-    if frame.centre is not None:
-        for name, (ring, visible) in _rings(field, frame.centre, frame.radius).items():
-            values[f"{name}_visible"] = visible
-            if visible >= 0.5:
-                regions[name] = ring
-    rim = regions.pop("rim", None)
-
-    kinds = {"vessel": (tree.is_vessel, tree.cover > 0)}
-    for kind in EQUIVALENTS if classes else ():
-        is_kind = classes[kind].ravel()[tree.pixels] | classes["both"].ravel()[tree.pixels]
-        kinds[kind] = labelled_segments(tree, classes[kind]), is_kind
-    for kind, (segments, is_kind) in kinds.items():
-        network = build_network(tree, segments)
-        if not network.is_own.any():
-            continue
-        rooted = None
-        if frame.centre is not None:
-            near, far = spans = radial_spans(network, frame.centre)
-            if rim is not None:
-                is_root = (network.path >= 0) & (near[network.path] < ROOT_RADIUS * frame.radius)
-                rooted = np.unique(network.piece[tree.ends[is_root, 0]])
-                values[column_name("rim", kind, "crossings")] = int(
-                    ((near < frame.radius) & (frame.radius <= far)).sum()
-                )
-                values |= frame.lengths(
-                    column_name("rim", kind, "calibre"), geometry.per_length(network, rim, tree.area)
-                )
-            if kind in EQUIVALENTS and "zone_b" in regions:
-                name, coefficient = EQUIVALENTS[kind]
-                values |= frame.lengths(
-                    name, central_equivalent(network, regions["zone_b"], spans, frame.radius, coefficient)
-                )
-        for name, region in regions.items():
-            measures = _measure_region(network, is_kind, region, rooted, frame)
-            values |= {column_name(name, kind, measure): value for measure, value in measures.items()}
-    if (crae := values.get("crae_px")) and (crve := values.get("crve_px")):
-        values["avr"] = crae / crve
+    for name, region in regions.masks.items():
+        measures = _in_units("calibre", geometry.mean_width(network, region), units)
+        if name == "rim":
+            measures["crossings"] = int(((near < regions.radius) & (regions.radius <= far)).sum())
+        else:
+            measures |= _measure_region(network, region, rooted_pieces, units)
+        values |= {column_name(name, kind, measure): value for measure, value in measures.items()}
+    if kind in EQUIVALENTS and "zone_b" in regions.masks:
+        name, coefficient = EQUIVALENTS[kind]
+        width = central_equivalent(network, regions.masks["zone_b"], spans, regions.radius, coefficient)
+        values |= _in_units(name, width, units)
     return values
 
 
-def _rings(field: np.ndarray, centre: complex, radius: float) -> dict[str, tuple[np.ndarray, float]]:
-    """The visible part of each zone and of the rim's band, and its share of the whole ring."""
-    rows, columns = (np.arange(size, dtype=np.float32) for size in field.shape)
-    squared = ((rows[:, None] - centre.imag) / radius) ** 2 + ((columns - centre.real) / radius) ** 2
-    rings = {}
-    for name, (inner, outer) in (ZONES | {"rim": RIM_BAND}).items():
-        ring = field & (squared >= inner**2) & (squared < outer**2)
-        rings[name] = ring, min(1.0, np.count_nonzero(ring) / (np.pi * radius**2 * (outer**2 - inner**2)))
-    return rings
-
-
-def _measure_region(
-    network: Network, is_kind: np.ndarray, region: np.ndarray, rooted: np.ndarray | None, frame: _Frame
-) -> Values:
+def _measure_region(network: Network, region: np.ndarray, rooted_pieces: np.ndarray | None, units: Units) -> Values:
     tree = network.tree
-    inside = is_kind & region.ravel()[tree.pixels]
+    cover = tree.cover * (network.has_pixel & region.ravel()[tree.pixels])
     pieces = geometry.piece_lengths(network, region)
-    values = frame.lengths("calibre", geometry.per_length(network, region, tree.area)) | {
-        "density": tree.cover[inside].sum() / np.count_nonzero(region),
-        "fractal_dimension": geometry.box_dimension(
-            *np.divmod(tree.pixels[inside & (tree.cover >= 0.5)], region.shape[1])
-        ),
-        "tortuosity": geometry.arc_over_chord(network, region),
+    values: Values = {
+        "density": cover.sum() / np.count_nonzero(region),
+        "fractal_dimension": geometry.box_dimension(*np.divmod(tree.pixels[cover >= 0.5], region.shape[1])),
         "junctions": geometry.junction_count(network, region),
         "branching_angle_deg": geometry.branching_angle(network, region),
         "pieces": int((pieces >= geometry.SHORTEST_STRETCH).sum()),
-        "connectivity": pieces[rooted].sum() / pieces.sum() if rooted is not None and pieces.any() else None,
     }
-    if (curvature := geometry.per_length(network, region, tree.turn)) is not None:
-        values |= {f"curvature_deg_per_{unit}": np.degrees(curvature) / size for unit, size in frame.per_pixel.items()}
+    if rooted_pieces is not None and pieces.any():
+        values["connectivity"] = pieces[rooted_pieces].sum() / pieces.sum()
+    if curves := geometry.stretches(network, region):
+        values["tortuosity"] = curves.arc_over_chord()
+        density = curves.tortuosity_density()
+        values |= {f"tortuosity_density_per_{unit}": density / size for unit, size in units.items()}
     return values
+
+
+def _in_units(name: str, length: float | None, units: Units) -> Values:
+    return {} if length is None else {f"{name}_{unit}": length * size for unit, size in units.items()}
