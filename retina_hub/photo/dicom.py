@@ -4,7 +4,10 @@ import math
 from io import BytesIO
 
 import pydicom
+from pydicom.datadict import DicomDictionary
 from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
+from pydicom.tag import Tag
+from pydicom.uid import MPEGTransferSyntaxes
 
 from retina_hub.photo.photograph import Photograph, UnreadablePhotograph, check_dimensions, to_rgb8
 from retina_hub.result import Eye
@@ -13,16 +16,17 @@ EYES: dict[str, Eye] = {"L": "left", "R": "right"}
 # From a tight crop of a small disc to a wide frame with borders. Exporters often write a printer's or a screen's pitch.
 PLAUSIBLE_WIDTH_MM = (1.5, 30)
 # Group 0028 describes the pixels, and group 7FE0 holds them.
-PIXEL_TAGS = [tag for tag in pydicom.datadict.DicomDictionary if tag >> 16 in (0x0028, 0x7FE0)]
+PIXEL_TAGS = [tag for tag in DicomDictionary if tag >> 16 in (0x0028, 0x7FE0)]
+TAGS = [Tag(tag) for tag in (*PIXEL_TAGS, "ImageLaterality", "Laterality")]
 
 
 def read_dicom(content: bytes) -> Photograph:
-    dataset = pydicom.dcmread(BytesIO(content), specific_tags=[*PIXEL_TAGS, "ImageLaterality", "Laterality"])
+    dataset = pydicom.dcmread(BytesIO(content), specific_tags=TAGS)
     if "PixelData" not in dataset:
         raise UnreadablePhotograph("The DICOM file holds no picture, or is cut short.")
     check_dimensions(dataset.Columns, dataset.Rows)
     compression = dataset.file_meta.TransferSyntaxUID
-    if not get_decoder(compression).is_available:
+    if compression in MPEGTransferSyntaxes or not get_decoder(compression).is_available:
         raise UnreadablePhotograph(
             f"The DICOM file is compressed as {compression.name}. Export it uncompressed, as JPEG or as JPEG 2000."
         )

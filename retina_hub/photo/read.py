@@ -17,12 +17,17 @@ from retina_hub.photo.photograph import (
     too_many_pixels,
 )
 
-__all__ = ["Photograph", "Source", "UnreadablePhotograph", "read_photograph"]
+__all__ = ["Photograph", "Source", "UnreadablePhotograph", "is_picture_file", "read_photograph"]
 
 Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
 
 # Named because Pillow would otherwise try every format it knows, and for some it runs another program.
 PILLOW_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "WEBP", "GIF", "JPEG2000")
+SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".ppm", ".pnm", ".pgm", ".webp", ".gif"),
+    *(".jp2", ".j2k", ".heic", ".heif", ".dcm", ".dicom"),
+}
+DICOM_MARK = slice(128, 132)
 UNKNOWN_FORMAT = "The file is damaged, or is not a JPEG, PNG, TIFF, BMP, PPM, WebP, HEIC or DICOM picture."
 DAMAGED = "The file is damaged or cut short. Copy or export it again."
 
@@ -47,6 +52,19 @@ def read_photograph(source: Source) -> Photograph:
         raise UnreadablePhotograph(DAMAGED) from None
 
 
+def is_picture_file(path: Path) -> bool:
+    """Whether a file found in a folder is meant as a picture. DICOM files often have no extension, or a number."""
+    if path.suffix.lower() in SUFFIXES:
+        return True
+    try:
+        if path.name == "DICOMDIR" or not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return file.read(DICOM_MARK.stop)[DICOM_MARK] == b"DICM"
+    except OSError:
+        return True  # It may be one, so reading it should fail aloud.
+
+
 def _read_file(path: Path) -> bytes:
     try:
         _check_file_size(path.stat().st_size)
@@ -65,7 +83,7 @@ def _check_file_size(size: int) -> None:
 def _decode(content: bytes) -> Photograph:
     # The DICOM and HEIC libraries are imported late because most runs need neither.
     _check_file_size(len(content))
-    if content[128:132] == b"DICM":
+    if content[DICOM_MARK] == b"DICM":
         from retina_hub.photo.dicom import read_dicom
 
         return read_dicom(content)

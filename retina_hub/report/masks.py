@@ -9,6 +9,11 @@ from PIL import Image
 
 from retina_hub.result import ARTERY, UNCERTAIN, VEIN, Analysis
 
+MASK_PLACES = {
+    "vessels_mask": "vessels/{}.png",
+    "disc_cup_mask": "disc_cup/{}.png",
+    "artery_vein_mask": "artery_vein/{}.png",
+}
 # As in the public artery/vein sets.
 ARTERY_VEIN_COLOURS = {0: (0, 0, 0), ARTERY: (255, 0, 0), VEIN: (0, 0, 255), UNCERTAIN: (0, 255, 0)}
 
@@ -18,7 +23,7 @@ def write_masks(analysis: Analysis, folder: Path, stem: str) -> dict[str, str]:
     paths = {}
     for column, write in WRITERS.items():
         if (mask := getattr(analysis, column)) is not None:
-            paths[column] = f"{column.removesuffix('_mask')}/{stem}.png"
+            paths[column] = MASK_PLACES[column].format(stem)
             path = folder / paths[column]
             path.parent.mkdir(parents=True, exist_ok=True)
             write(mask, path)

@@ -55,7 +55,7 @@ def row(analysis: Analysis) -> dict[str, Cell]:
 
 def write_csv(rows: Iterable[Row], path: Path) -> None:
     """Stream rows that share their columns to a file that a spreadsheet opens safely, in any script."""
-    with Path(path).open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+    with Path(path).open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         columns, rows = _peek_columns(rows)
         writer.writerow(columns)
