@@ -1,0 +1,1 @@
+"""Pictures, tables and PDFs of an `Analysis`."""
