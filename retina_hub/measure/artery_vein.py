@@ -30,7 +30,8 @@ def label_vessels(vessels: np.ndarray | VesselTree, artery_probability: np.ndarr
 def _pool_across_junctions(tree: VesselTree, own: np.ndarray) -> np.ndarray:
     """Average each segment's leaning with its continuations', so that a short or unsure one follows them."""
     node, direction = tree.ends.ravel(), tree.arms.ravel()
-    by_node = np.argsort(node, kind="stable")
+    outside_junctions = np.flatnonzero(np.repeat(tree.ends[:, 0] != tree.ends[:, 1], 2))
+    by_node = outside_junctions[np.argsort(node[outside_junctions])]
     pairs = np.concatenate([np.stack([by_node[:-gap], by_node[gap:]], axis=1) for gap in range(1, 8)])
     pairs = pairs[node[pairs[:, 0]] == node[pairs[:, 1]]]
     arm, other = np.concatenate([pairs, pairs[:, ::-1]]).T
@@ -38,7 +39,10 @@ def _pool_across_junctions(tree: VesselTree, own: np.ndarray) -> np.ndarray:
     straightness = (1 - (direction[arm] / direction[other]).real) / 2
     # At a fork all three arms are one vessel's. At a crossing only the arms that face each other are.
     is_crossing = np.bincount(node, np.repeat(tree.is_vessel, 2))[node[arm]] > 3
-    weight = CONTINUITY * straightness ** np.where(is_crossing, 12, 2)
+    straightest = np.zeros(len(node))
+    np.maximum.at(straightest, arm, straightness)
+    faces = straightness > np.maximum(straightest[arm], straightest[other]) - 1e-9
+    weight = CONTINUITY * straightness**2 * (faces | ~is_crossing)
 
     segment, neighbour, count = arm // 2, other // 2, len(own)
     total_weight = tree.length + np.bincount(segment, weight, count)

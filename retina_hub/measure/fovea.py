@@ -14,9 +14,13 @@ DISTANCE, DISTANCE_RANGE = 2.65, (1.7, 4.0)
 DIP_DEG, DIP_SPREAD_DEG = 7.0, 25.0
 """The fovea's usual angle below the disc, and how far a tilted head takes it from there."""
 SPOT_SIGMA, SURROUND_RADIUS = 0.12, 0.7
-EDGE_MARGIN = 0.4
+EDGE_MARGIN = 0.5
 LEAST_DARKNESS = 0.03
 """How much darker than its surround a spot must be, as a difference of logarithms."""
+DEEP_SHADOW = 0.8
+"""How much darker than the field's median, on the same scale, a place is too dark to judge."""
+RIVAL_SHARE = 0.6
+"""A second spot that scores this share of the best, a haemorrhage say, leaves the fovea in doubt."""
 
 # A standard deviation either side of the Beijing Eye Study's 2.65 (Jonas et al. 2015).
 LARGE_DISC_BELOW, SMALL_DISC_ABOVE = 2.35, 2.95
@@ -29,7 +33,7 @@ def find_fovea(
     zoom = PIXELS_PER_DIAMETER / disc_diameter
     brightness, visible = _small_view(pixels, field, zoom)
     rows, columns = np.indices(visible.shape)
-    positions = (columns + 0.5) / zoom - 0.5 + 1j * ((rows + 0.5) / zoom - 0.5)
+    positions: np.ndarray = (columns + 1j * rows + (0.5 + 0.5j)) / zoom - (0.5 + 0.5j)
     offsets = (positions - complex(*disc_centre)) / disc_diameter
 
     darkness = _darkness(brightness, visible)
@@ -37,7 +41,10 @@ def find_fovea(
     is_spot = (darkness == cv2.dilate(darkness, np.ones((9, 9), np.uint8))) & (edge_distance > EDGE_MARGIN)
     score = darkness * is_spot * _likelihood(offsets, eye)
     best = score.argmax()
-    if score.flat[best] < LEAST_DARKNESS:
+    rival = score[np.abs(offsets - offsets.flat[best]) > 0.5].max(initial=0)
+    if score.flat[best] < max(LEAST_DARKNESS, rival / RIVAL_SHARE):
+        return None
+    if brightness.flat[best] < np.median(brightness[visible > 0]) - DEEP_SHADOW:
         return None
     position = complex(positions.flat[best])
     return Fovea((position.real, position.imag), float(abs(offsets.flat[best])))

@@ -55,14 +55,17 @@ def box_dimension(rows: np.ndarray, columns: np.ndarray) -> float | None:
     """The box-counting dimension of a set of pixels, or None if they do not outgrow the largest box."""
     if not len(rows) or max(np.ptp(rows), np.ptp(columns)) < 2 * BOX_SIZES[-1]:
         return None
-    # The grid starts at the set's own corner, so that a border around the photograph changes nothing.
-    rows, columns = (rows - rows.min()) // BOX_SIZES[0], (columns - columns.min()) // BOX_SIZES[0]
+    cell, margin = BOX_SIZES[0], BOX_SIZES[-1] // BOX_SIZES[0]
+    rows, columns = (margin + (index - index.min()) // cell for index in (rows, columns))
+    # True where a box with its corner at that cell would hold a pixel of the set.
+    occupied = np.zeros([(index.max() // margin + 1) * margin for index in (rows, columns)], bool)
+    occupied[rows, columns] = True
     counts = []
-    for _ in BOX_SIZES:
-        boxes = np.zeros((rows.max() + 1, columns.max() + 1), bool)
-        boxes[rows, columns] = True
-        rows, columns = (index // 2 for index in np.nonzero(boxes))
-        counts.append(len(rows))
+    for cells in np.array(BOX_SIZES) // cell:
+        # The fewest boxes over all placings of the grid, so that shifting or mirroring the set changes little.
+        counts.append(occupied.reshape(-1, cells, occupied.shape[1] // cells, cells).sum((0, 2)).min())
+        occupied[:-cells] |= occupied[cells:]
+        occupied[:, :-cells] |= occupied[:, cells:]
     return -np.polyfit(np.log(BOX_SIZES), np.log(counts), 1)[0]
 
 

@@ -7,13 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retina_hub.measure.tree import VesselTree, connected_groups
+from retina_hub.measure.tree import LONGEST_OVERLAP, VesselTree, connected_groups
 from retina_hub.result import ARTERY, UNCERTAIN, VEIN
 
 PURITY = 0.75
 """The share of a segment's pixels that must carry a label for the segment to have it."""
-LONGEST_OVERLAP = 50
-"""How far a vessel may run hidden in another at a shallow crossing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +52,14 @@ def _build(tree: VesselTree, is_own: np.ndarray, has_pixel: np.ndarray) -> Netwo
     members = np.flatnonzero(is_own | is_overlap)
 
     # Arm 2s is the start of segment s and arm 2s + 1 its end. Sorted, the arms of one node lie together.
-    arms = (2 * members[:, None] + [0, 1]).ravel()
+    arms = np.append(2 * members, 2 * members + 1)
     arms = arms[np.argsort(tree.ends.ravel()[arms], kind="stable")]
     node = tree.ends.ravel()[arms]
     degree = np.bincount(node, minlength=len(tree.nodes))
-    path, route = _walk(tree, arms[degree[node] != 2], arms[degree[node] == 2].reshape(-1, 2))
+    pairs = arms[degree[node] == 2].reshape(-1, 2)
+    # Two branches whose trunk is missing meet in a V, which is no bend of one vessel.
+    joined = pairs[(tree.arms.ravel()[pairs[:, 0]] / tree.arms.ravel()[pairs[:, 1]]).real < 0]
+    path, route = _walk(tree, np.setdiff1d(arms, joined), joined)
 
     directions = tree.arms.ravel()[arms[degree[node] == 3]].reshape(-1, 3)
     angles = np.abs(np.angle(directions / np.roll(directions, 1, axis=1), deg=True))

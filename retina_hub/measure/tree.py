@@ -12,8 +12,14 @@ from retina_hub.measure.curves import Curves
 from retina_hub.measure.skeleton import fill_pinholes, nearest_seed, thin, trace_chains
 
 WORKING_DIAMETER = 1024
+LEAST_COVER = 0.25
+"""The share of a pixel that counts as vessel for tracing: low, so that shrinking breaks no thin vessel."""
 SHORTEST_TWIG = 8
 """A free end that stands out less than this from its vessel is roughness of the mask's edge."""
+LONGEST_OVERLAP = 50
+"""How far two vessels may run as one at a shallow crossing."""
+CROSSING_BEND_DEG = 25
+"""How far each of them may bend there."""
 ARM_LENGTH = 15
 """The stretch, beyond a junction's own bulge, that gives an arm its direction."""
 
@@ -62,7 +68,7 @@ class VesselTree:
 
 def trace_vessels(mask: np.ndarray) -> VesselTree:
     """Trace a boolean mask at the working scale, or a resized one that holds each pixel's share of vessel."""
-    solid = fill_pinholes(np.pad(mask if mask.dtype == bool else mask >= 0.5, 1))
+    solid = fill_pinholes(np.pad(mask if mask.dtype == bool else mask >= LEAST_COVER, 1))
     chain_pixels, sizes = trace_chains(thin(solid), solid.shape)
     rows, columns = np.divmod(chain_pixels, solid.shape[1])
     chains = Curves((columns - 1) + 1j * (rows - 1), sizes)
@@ -72,10 +78,6 @@ def trace_vessels(mask: np.ndarray) -> VesselTree:
     length = np.bincount(segment, step, len(sizes))
 
     radius = cv2.distanceTransform(solid, cv2.DIST_L2, 5).ravel()[chain_pixels[end_points]]
-    ends, is_vessel = _join(chain_pixels[end_points], radius, length)
-    nodes = np.zeros(ends.size, complex)
-    np.add.at(nodes, ends, chains.points[end_points] / np.bincount(ends.ravel())[ends])
-
     margin = np.ceil(1.5 * radius + 1).astype(int)
     index = np.arange(len(points))
     is_clear = (index >= (first + margin[:, 0])[segment]) & (index <= (last - margin[:, 1])[segment])
@@ -83,6 +85,10 @@ def trace_vessels(mask: np.ndarray) -> VesselTree:
     far = np.minimum(near + ARM_LENGTH, sizes[:, None] - 1)
     inwards = np.array([1, -1])
     arms = np.exp(1j * np.angle(points[end_points + inwards * far] - points[end_points + inwards * near]))
+
+    ends, is_vessel = _join(chain_pixels[end_points], radius, length, arms)
+    nodes = np.zeros(ends.size, complex)
+    np.add.at(nodes, ends, chains.points[end_points] / np.bincount(ends.ravel())[ends])
 
     def unpadded(pixels: np.ndarray) -> np.ndarray:
         return pixels - 2 * (pixels // solid.shape[1]) - mask.shape[1] - 1
@@ -121,11 +127,27 @@ def connected_groups(count: int, links: np.ndarray) -> np.ndarray:
             group = group[group]
 
 
-def _join(end_pixels: np.ndarray, radius: np.ndarray, length: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _join(
+    end_pixels: np.ndarray, radius: np.ndarray, length: np.ndarray, arms: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Number the segments' ends as nodes, and say which segments are vessels."""
     _, ends, degree = np.unique(end_pixels, return_inverse=True, return_counts=True)
     is_tip = degree[ends] == 1
-    # Thinning splits a crossing into two forks with a short link between them.
-    is_link = ~is_tip.any(1) & (length < radius.sum(1) + 2)
     is_twig = is_tip.any(1) & (length < radius.max(1) + SHORTEST_TWIG)
+    # Thinning splits a crossing into two forks with a link between them, the longer the shallower the crossing.
+    is_link = ~is_tip.any(1) & (length < radius.sum(1) + 2)
+    between_forks = np.flatnonzero((degree[ends] == 3).all(1) & (length < LONGEST_OVERLAP))
+    is_link[between_forks] |= _is_crossing(between_forks, ends, arms)
     return connected_groups(len(degree), ends[is_link])[ends], ~is_link & ~is_twig
+
+
+def _is_crossing(links: np.ndarray, ends: np.ndarray, arms: np.ndarray) -> np.ndarray:
+    """Whether the two other arms at one end of each link run straight on as the two at its other end."""
+    by_node = np.argsort(ends.ravel())
+    at_forks = by_node[np.searchsorted(ends.ravel()[by_node], ends[links])[..., None] + np.arange(3)]
+    others = at_forks[at_forks != (2 * links[:, None] + [0, 1])[..., None]].reshape(-1, 2, 2)
+    here, there = arms.ravel()[others].transpose(1, 0, 2)
+    bends = [np.abs(np.angle(-here / onward, deg=True)).max(1) for onward in (there, there[:, ::-1])]
+    # A branch that bridges two parallel vessels also has arms in opposite pairs, but they spread wide.
+    is_narrow = (here[:, 0] / here[:, 1]).real > 0
+    return is_narrow & (np.minimum(*bends) < CROSSING_BEND_DEG)

@@ -148,7 +148,7 @@ def _measure_region(network: Network, region: np.ndarray, rooted_pieces: np.ndar
         "pieces": int((pieces >= geometry.SHORTEST_STRETCH).sum()),
     }
     if rooted_pieces is not None and pieces.any():
-        values["connectivity"] = pieces[rooted_pieces].sum() / pieces.sum()
+        values["connectivity"] = np.average(np.isin(np.arange(len(pieces)), rooted_pieces), weights=pieces)
     if curves := geometry.stretches(network, region):
         values["tortuosity"] = curves.arc_over_chord()
         density = curves.tortuosity_density()
