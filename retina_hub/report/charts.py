@@ -5,11 +5,11 @@ from html import escape
 
 import numpy as np
 
+from retina_hub.measure.screening import PAPER_VCDR
 from retina_hub.report.wording import ratio
 from retina_hub.result import Analysis, Disc
 
 WIDTH = 320
-PAPER_VCDR = 0.5
 BLUE, ORANGE = "#3b82d6", "#e0661b"
 RIM_RADIUS = 76
 
@@ -66,7 +66,7 @@ def rim_clock(analysis: Analysis, disc: Disc) -> str:
 
 def risk_bars(analysis: Analysis) -> str:
     """A bar an input: how many times it multiplies the odds of a typical eye."""
-    row_height, middle, reach = 38, WIDTH / 2, 112
+    row_height, middle, reach = 44, WIDTH / 2, 112
     shares = sorted(analysis.risk_shares, key=lambda share: -abs(share.log_odds))
     # Small effects stay small: a full bar is at least a sevenfold change.
     full = max([2.0, *(abs(share.log_odds) for share in shares)])
@@ -79,9 +79,9 @@ def risk_bars(analysis: Analysis) -> str:
         shapes += [
             _text(0, top + 12, share.label, text_anchor="start", font_size=12, fill_opacity=1),
             _text(WIDTH, top + 12, ratio(share.value), text_anchor="end", font_size=12),
-            _tag("rect", x=left, y=top + 19, width=abs(length), height=10, rx=2, fill=colour),
-            _line(middle, top + 17, middle, top + 31),
-            _number(middle + length + (24 if raises else -24), top + 28, factor, font_size=11),
+            _tag("rect", x=left, y=top + 21, width=abs(length), height=10, rx=2, fill=colour),
+            _line(middle, top + 18, middle, top + 34),
+            _number(middle + length + (24 if raises else -24), top + 30, factor, font_size=11),
         ]
     bottom = len(shares) * row_height + 10
     shapes.append(_text(middle - 8, bottom, "lowers the odds", text_anchor="end"))

@@ -66,13 +66,12 @@ def reasons(analysis: Analysis) -> str:
 def interval(analysis: Analysis) -> str:
     if analysis.vcdr_low is not None:
         return f"90% interval {ratio(analysis.vcdr_low)} to {ratio(analysis.vcdr_high)}"
-    return "No interval: " + ("corrected by hand" if analysis.original else "uncalibrated weights")
+    return "No interval: " + ("corrected by hand" if analysis.calibration else "uncalibrated weights")
 
 
 def probability_note(analysis: Analysis) -> str:
     if analysis.glaucoma_probability is None:
-        cause = "a correction" if analysis.original else "uncalibrated weights"
-        return f"No learned score is used with {cause}: the referral rules decide."
+        return "These weights are not calibrated, so the referral rules alone decide."
     threshold, prevalence = percent(analysis.referral_threshold), percent(analysis.assumed_prevalence)
     return f"Refers from {threshold}. Assumes that {prevalence} of the eyes screened have glaucoma."
 

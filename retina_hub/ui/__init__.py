@@ -1,0 +1,5 @@
+"""The Gradio page and its `/analyze` endpoint."""
+
+from retina_hub.ui.server import launch
+
+__all__ = ["launch"]
