@@ -32,8 +32,8 @@ def find_fovea(
     """The fovea in an RGB photograph, or None when it is out of frame or not evident."""
     zoom = PIXELS_PER_DIAMETER / disc_diameter
     brightness, visible = _small_view(pixels, field, zoom)
-    rows, columns = np.indices(visible.shape)
-    positions: np.ndarray = (columns + 1j * rows + (0.5 + 0.5j)) / zoom - (0.5 + 0.5j)
+    rows, columns = np.ogrid[: visible.shape[0], : visible.shape[1]]
+    positions = (columns + 1j * rows + (0.5 + 0.5j)) / zoom - (0.5 + 0.5j)
     offsets = (positions - complex(*disc_centre)) / disc_diameter
 
     darkness = _darkness(brightness, visible)
