@@ -1,0 +1,42 @@
+"""A recipe: everything that decides a training run, read from YAML."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+
+
+@dataclass(frozen=True)
+class Recipe:
+    task: str
+    model_type: str
+    sets: dict[str, float]
+    """Each set's share of the samples."""
+    steps: int
+    batch_size: int
+    """For each process."""
+    learning_rate: float
+    optimizer: Literal["muon", "adamw"] = "muon"
+    weight_decay: float = 0.05
+    seed: int = 0
+    compile: bool = False
+    """`torch.compile` costs minutes at the start and needs a C++ compiler, so it suits long runs."""
+    config: dict[str, Any] = field(default_factory=dict)
+    processing: dict[str, Any] = field(default_factory=dict)
+    pretrained_encoder: str | None = None
+    """The `timm` weights that the encoder starts from."""
+    camera_strength: float = 1.0
+    patch_size: int = 256
+    sparse_sets: list[str] = field(default_factory=list)
+    """Sets traced without their thin vessels. They train an output of their own."""
+    cup_variation: float = 0.0
+    """The share of discs whose cup is resized."""
+
+    @classmethod
+    def read(cls, path: Path, overrides: list[str]) -> "Recipe":
+        """Each override is a line of YAML that replaces one setting, such as `seed: 1`."""
+        settings = yaml.safe_load(path.read_text(encoding="utf-8"))
+        for override in overrides:
+            settings |= yaml.safe_load(override)
+        return cls(**settings)

@@ -1,0 +1,8 @@
+task: disc_cup
+model_type: disc_cup_unet
+pretrained_encoder: mobilenetv2_100.ra_in1k
+sets: {REFUGE: 0.56, ORIGA: 0.38, Drishti-GS: 0.06}
+steps: 8000
+batch_size: 16
+learning_rate: 0.0015
+cup_variation: 0.3
