@@ -11,7 +11,10 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 if TYPE_CHECKING:
+    from retina_hub.measure.screening import Calibration
+    from retina_hub.measure.tree import VesselTree
     from retina_hub.photo.field import Field
+    from retina_hub.processing.window import Window
 
 Status = Literal["ok", "ungradable", "error"]
 Eye = Literal["left", "right"]
@@ -20,8 +23,6 @@ Point = tuple[float, float]
 
 # Values of `Analysis.artery_vein_mask`.
 ARTERY, VEIN, UNCERTAIN = 1, 2, 3
-# Values of `Analysis.disc_cup_mask`.
-RIM, CUP = 128, 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,16 @@ class RiskShare:
 
 
 @dataclass(frozen=True, eq=False)
+class TracedVessels:
+    """The vessels at the working scale, where they are measured."""
+
+    tree: VesselTree
+    classes: np.ndarray
+    in_field: np.ndarray
+    window: Window
+
+
+@dataclass(frozen=True, eq=False)
 class Analysis:
     status: Status
     reason: str | None = None
@@ -110,10 +121,19 @@ class Analysis:
     artery_vein_mask: np.ndarray | None = field(default=None, repr=False)
     """uint8: 0, ARTERY, VEIN or UNCERTAIN."""
     disc_cup_mask: np.ndarray | None = field(default=None, repr=False)
-    """uint8: 0, RIM or CUP."""
+    """uint8: 0 background, 128 rim, 255 cup."""
 
     original: Analysis | None = field(default=None, repr=False)
     """The models' own result, when a clinician has corrected this one."""
+    # Kept so that a correction needs no network.
+    calibration: Calibration | None = field(default=None, repr=False)
+    traced_vessels: TracedVessels | None = field(default=None, repr=False)
+
+    def _repr_png_(self) -> bytes:
+        """Notebooks show a result as a picture."""
+        from retina_hub.report.pictures import summary_png
+
+        return summary_png(self)
 
 
 @dataclass(frozen=True, eq=False)

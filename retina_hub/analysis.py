@@ -1,0 +1,93 @@
+"""The one way from a photograph to an `Analysis`. The page, the command line, the pipeline and evaluation all take it."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+
+from retina_hub.findings import find_side, measure_around_disc, with_vessels
+from retina_hub.gradability import NO_DISC, disc_problem
+from retina_hub.measure.disc import measure_disc
+from retina_hub.measure.scale import check_scale
+from retina_hub.measure.screening import screen
+from retina_hub.photo.field import Field, find_field
+from retina_hub.photo.quality import judge_quality
+from retina_hub.photo.read import Source, UnreadablePhotograph, read_photograph
+from retina_hub.photo.refusal import refusal
+from retina_hub.processing.disc_cup import box_of
+from retina_hub.result import Analysis, Eye, Point
+from retina_hub.runtime.networks import DiscReading, Networks, load_networks
+
+
+def analyze(
+    source: Source,
+    *,
+    weights: str | os.PathLike[str] | None = None,
+    microns_per_pixel: float | None = None,
+    eye: Eye | None = None,
+    disc_at: Point | None = None,
+) -> Analysis:
+    """Analyse one colour fundus photograph. A bad picture raises nothing: see the result's `status` and `reason`.
+
+    Args:
+        source: a path, a file's bytes, a PIL image or an RGB array.
+        weights: a folder, Hub namespace or repository to use in place of the bundled weights.
+        microns_per_pixel: the photograph's scale, for measurements in microns. DICOM's is used otherwise.
+        eye: `left` or `right`, when it is known. DICOM's is used otherwise, and then the photograph's.
+        disc_at: the (x, y) of a disc that the detector missed.
+    """
+    if microns_per_pixel is not None:
+        check_scale(microns_per_pixel)
+    if eye not in (None, "left", "right"):
+        raise ValueError(f"eye must be 'left' or 'right', not {eye!r}.")
+    networks = load_networks(weights)
+    try:
+        photograph = read_photograph(source)
+    except UnreadablePhotograph as error:
+        return Analysis("error", str(error))
+    pixels = photograph.pixels
+    field = find_field(pixels)
+    if reason := refusal(pixels, field):
+        return Analysis("error", reason)
+
+    reading, disc_count = _find_disc(networks, pixels, field, disc_at)
+    quality = judge_quality(pixels, field, box_of(reading.outlines.disc) if reading else None)
+    eye = eye or photograph.eye or (find_side(reading, field) if reading else None)
+    disc = measure_disc(reading.outlines.disc, reading.outlines.cup, eye) if reading else None
+    analysis = Analysis(
+        "ungradable",
+        quality.problem or NO_DISC,
+        eye,
+        quality=quality.scores,
+        microns_per_pixel=microns_per_pixel or photograph.microns_per_pixel,
+        models=networks.weights.versions,
+        calibration=networks.weights.calibration,
+        photograph=pixels,
+        field_of_view=field,
+    )
+    analysis = with_vessels(analysis, networks.map_vessels(pixels, field, disc.diameter_px if disc else None))
+
+    if reading and disc and not quality.problem:
+        if problem := disc_problem(analysis, disc, reading.outlines, disc_count):
+            analysis = replace(analysis, reason=problem)
+        else:
+            analysis = _with_interval(screen(analysis, disc, reading.appearance), reading)
+    return measure_around_disc(analysis, disc)
+
+
+def _find_disc(
+    networks: Networks, pixels: np.ndarray, field: Field, point: Point | None
+) -> tuple[DiscReading | None, int]:
+    """The likeliest disc, and how many were detected."""
+    if point is None:
+        boxes = [detection.box for detection in networks.detect_discs(pixels, field)]
+    else:
+        boxes = [networks.disc_box_at(pixels, field, point)]
+    return networks.read_disc(pixels, boxes[0]) if boxes else None, len(boxes)
+
+
+def _with_interval(analysis: Analysis, reading: DiscReading) -> Analysis:
+    if analysis.calibration is None or analysis.vcdr is None:
+        return analysis
+    half = analysis.calibration.half_interval(reading.outlines.vcdr_spread)
+    return replace(analysis, vcdr_low=max(analysis.vcdr - half, 0.0), vcdr_high=min(analysis.vcdr + half, 1.0))

@@ -1,0 +1,42 @@
+"""Reasons to give no ratio for a disc that was outlined in a photograph of good quality."""
+
+import cv2
+
+from retina_hub.processing.disc_cup import Outlines
+from retina_hub.result import Analysis, Disc
+
+NO_DISC = "No optic disc was found. Retake the photograph with the disc in view and in focus."
+SEVERAL_DISCS = "More than one disc was found. If this is a stereo pair or a montage, give one photograph at a time."
+TOO_SMALL = "The optic disc spans too few pixels to measure. Use the photograph at its full size."
+NO_VESSELS = "No vessels leave what looks like the disc, so it may be something else. Retake the photograph in focus."
+ODD_SHAPE = "The optic disc's edge could not be followed. Retake the photograph in focus and with even light."
+UNSURE = "The cup's edge is too unclear for a useful ratio. Retake the photograph in focus and with even light."
+
+SMALLEST_DISC_PX = 40
+LEAST_VESSEL_COVER = 0.03
+LEAST_SOLIDITY, LONGEST_ASPECT = 0.93, 1.8
+
+
+def disc_problem(analysis: Analysis, disc: Disc, outlines: Outlines, disc_count: int) -> str | None:
+    if disc_count > 1:
+        return SEVERAL_DISCS
+    if disc.diameter_px < SMALLEST_DISC_PX:
+        return TOO_SMALL
+    if _vessel_cover(analysis, disc) < LEAST_VESSEL_COVER:
+        return NO_VESSELS
+    outline = disc.outline.astype("float32")
+    sides = cv2.minAreaRect(outline)[1]
+    solidity = cv2.contourArea(outline) / cv2.contourArea(cv2.convexHull(outline))
+    if solidity < LEAST_SOLIDITY or max(sides) > LONGEST_ASPECT * min(sides):
+        return ODD_SHAPE
+    calibration = analysis.calibration
+    if calibration and 2 * calibration.half_interval(outlines.vcdr_spread) > calibration.widest_interval:
+        return UNSURE
+    return None
+
+
+def _vessel_cover(analysis: Analysis, disc: Disc) -> float:
+    """The share of the square around the disc that is vessel."""
+    assert analysis.vessels_mask is not None
+    x, y, reach = *map(round, disc.centre), round(0.6 * disc.diameter_px)
+    return float(analysis.vessels_mask[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach].mean())

@@ -1,0 +1,1 @@
+"""Finding weights and running their networks, without importing `torch` unless a GPU calls for it."""

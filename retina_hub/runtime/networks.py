@@ -1,0 +1,126 @@
+"""The three networks, each between its pre- and post-processing."""
+
+import ctypes
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from retina_hub.photo.field import Field
+from retina_hub.processing.detection import Detection, DetectionProcessing
+from retina_hub.processing.disc_cup import DiscCupProcessing, Outlines, box_of
+from retina_hub.processing.vessels import VesselMaps, VesselProcessing, field_mask
+from retina_hub.processing.window import Box, Window
+from retina_hub.result import Point
+from retina_hub.runtime.graph import GraphNetwork, export_missing
+from retina_hub.runtime.weights import Model, Weights, load_weights, read_json
+
+Network = Callable[[np.ndarray], dict[str, np.ndarray]]
+
+RUNTIMES = ("openvino", "openvino-fp32", "torch", "cuda")
+# The disc's share of a field's diameter: about 1/7 at 45 degrees, 1/5 at 30.
+DISCS_A_FIELD, DISCS_A_NARROW_FIELD = 6, 5
+
+
+@dataclass(frozen=True, eq=False)
+class DiscReading:
+    outlines: Outlines
+    appearance: float
+    """The network's log-odds of glaucoma, before calibration."""
+    right_eye_logit: float
+
+
+class Networks:
+    def __init__(self, weights: Weights, runtime: str) -> None:
+        if runtime not in RUNTIMES:
+            raise ValueError(f"RETINA_HUB_RUNTIME must be one of {', '.join(RUNTIMES)}, not {runtime!r}.")
+        self.weights = weights
+        # Enough callers to fill a GPU's batches, or to keep every core busy between networks.
+        self.concurrency = 16 if runtime == "cuda" else min((os.cpu_count() or 1) + 1, 6)
+        self.run: dict[str, Network]
+        if runtime.startswith("openvino"):
+            export_missing(weights.models.values())
+            self.run = {role: GraphNetwork(model, runtime.endswith("fp32")) for role, model in weights.models.items()}
+        else:
+            from retina_hub.runtime.eager import EagerNetwork
+
+            device = "cuda" if runtime == "cuda" else "cpu"
+            self.run = {role: EagerNetwork(model.folder, device) for role, model in weights.models.items()}
+        self.detection: DetectionProcessing = _processing(DetectionProcessing, weights.models["detection"])
+        self.disc_cup: DiscCupProcessing = _processing(DiscCupProcessing, weights.models["disc_cup"])
+        self.vessels: VesselProcessing = _processing(VesselProcessing, weights.models["vessels"])
+
+    def detect_discs(self, pixels: np.ndarray, field: Field, confidence: float | None = None) -> list[Detection]:
+        processing = replace(self.detection, confidence=confidence or self.detection.confidence)
+        window = processing.window(field)
+        outputs = self.run["detection"](processing.prepare(window.cut(pixels)))
+        return processing.finish(outputs["logits"], outputs["pred_boxes"], window)
+
+    def disc_box_at(self, pixels: np.ndarray, field: Field, point: Point) -> Box:
+        """The box of the disc that someone pointed at: the detector's best guess there, or one of the usual size."""
+        x, y = point
+        for guess in self.detect_discs(pixels, field, confidence=0.01):
+            left, top, right, bottom = guess.box
+            if left < x < right and top < y < bottom:
+                return guess.box
+        radius = field.diameter / DISCS_A_FIELD / 2
+        return x - radius, y - radius, x + radius, y + radius
+
+    def read_disc(self, pixels: np.ndarray, box: Box) -> DiscReading | None:
+        """Outline once to centre the crop on the disc itself, then again on that crop and its mirror image."""
+        processing, run = self.disc_cup, self.run["disc_cup"]
+        window = processing.window(box)
+        if not (rough := processing.finish(run(processing.prepare(window.cut(pixels)))["logits"], window)):
+            return None
+        window = processing.window(box_of(rough.disc))
+        crop = processing.prepare(window.cut(pixels))
+        plain, mirrored = run(crop), run(np.ascontiguousarray(crop[:, ::-1]))
+        if not (outlines := processing.finish((plain["logits"] + mirrored["logits"][..., ::-1]) / 2, window)):
+            return None
+        appearance = float(plain["glaucoma_logits"] + mirrored["glaucoma_logits"]) / 2
+        return DiscReading(outlines, appearance, float(plain["right_eye_logits"] - mirrored["right_eye_logits"]) / 2)
+
+    def map_vessels(self, pixels: np.ndarray, field: Field, disc_diameter: float | None) -> VesselMaps:
+        window = self.vessels.window(field)
+        if disc_diameter and field.diameter < DISCS_A_NARROW_FIELD * disc_diameter and not field.is_round:
+            # A crop is not enlarged to a whole field's size, where its vessels would be wider than any real one.
+            margin = (DISCS_A_NARROW_FIELD * disc_diameter / field.diameter - 1) / 2
+            window = Window.around(field.box, window.size, margin)
+        in_field = field_mask(field, window)
+        logits = self.run["vessels"](self.vessels.prepare(window.cut(pixels), in_field))["logits"]
+        return self.vessels.finish(logits, window, in_field)
+
+
+def _processing(kind: type, model: Model) -> Any:
+    settings = read_json(model.folder / "preprocessor_config.json")
+    return kind(**{field.name: settings[field.name] for field in fields(kind) if field.name in settings})
+
+
+def _default_runtime() -> str:
+    """`torch` is slow to import, so it is asked about a GPU only where NVIDIA's driver reports one."""
+    try:
+        if ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1").cuInit(0) != 0:
+            return "openvino"
+    except OSError:
+        return "openvino"
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "openvino"
+
+
+@lru_cache(maxsize=4)
+def _load(name: str | None, runtime: str | None) -> Networks:
+    return Networks(load_weights(name), runtime or _default_runtime())
+
+
+_loading = Lock()
+
+
+def load_networks(weights: str | os.PathLike[str] | None = None) -> Networks:
+    """The networks of `load_weights(weights)`, loaded once a process."""
+    with _loading:
+        return _load(None if weights is None else os.fspath(weights), os.environ.get("RETINA_HUB_RUNTIME"))
