@@ -1,22 +1,20 @@
-"""The one way from a photograph to an `Analysis`. The page, the command line, the pipeline and evaluation all take it."""
+"""The one way from a photograph to an `Analysis`, for the page, the command line, the pipeline and evaluation."""
 
 import os
 from dataclasses import replace
-
-import numpy as np
 
 from retina_hub.findings import find_side, measure_around_disc, with_vessels
 from retina_hub.gradability import NO_DISC, disc_problem
 from retina_hub.measure.disc import measure_disc
 from retina_hub.measure.scale import check_scale
 from retina_hub.measure.screening import screen
-from retina_hub.photo.field import Field, find_field
+from retina_hub.photo.field import find_field
 from retina_hub.photo.quality import judge_quality
 from retina_hub.photo.read import Source, UnreadablePhotograph, read_photograph
 from retina_hub.photo.refusal import refusal
 from retina_hub.processing.disc_cup import box_of
 from retina_hub.result import Analysis, Eye, Point
-from retina_hub.runtime.networks import DiscReading, Networks, load_networks
+from retina_hub.runtime.networks import DiscReading, load_networks
 
 
 def analyze(
@@ -50,7 +48,7 @@ def analyze(
     if reason := refusal(pixels, field):
         return Analysis("error", reason)
 
-    reading, disc_count = _find_disc(networks, pixels, field, disc_at)
+    reading = networks.find_disc(pixels, field, disc_at)
     quality = judge_quality(pixels, field, box_of(reading.outlines.disc) if reading else None)
     eye = eye or photograph.eye or (find_side(reading, field) if reading else None)
     disc = measure_disc(reading.outlines.disc, reading.outlines.cup, eye) if reading else None
@@ -68,22 +66,11 @@ def analyze(
     analysis = with_vessels(analysis, networks.map_vessels(pixels, field, disc.diameter_px if disc else None))
 
     if reading and disc and not quality.problem:
-        if problem := disc_problem(analysis, disc, reading.outlines, disc_count):
+        if problem := disc_problem(analysis, disc, reading):
             analysis = replace(analysis, reason=problem)
         else:
             analysis = _with_interval(screen(analysis, disc, reading.appearance), reading)
     return measure_around_disc(analysis, disc)
-
-
-def _find_disc(
-    networks: Networks, pixels: np.ndarray, field: Field, point: Point | None
-) -> tuple[DiscReading | None, int]:
-    """The likeliest disc, and how many were detected."""
-    if point is None:
-        boxes = [detection.box for detection in networks.detect_discs(pixels, field)]
-    else:
-        boxes = [networks.disc_box_at(pixels, field, point)]
-    return networks.read_disc(pixels, boxes[0]) if boxes else None, len(boxes)
 
 
 def _with_interval(analysis: Analysis, reading: DiscReading) -> Analysis:

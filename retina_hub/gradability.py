@@ -2,8 +2,8 @@
 
 import cv2
 
-from retina_hub.processing.disc_cup import Outlines
 from retina_hub.result import Analysis, Disc
+from retina_hub.runtime.networks import DiscReading
 
 NO_DISC = "No optic disc was found. Retake the photograph with the disc in view and in focus."
 SEVERAL_DISCS = "More than one disc was found. If this is a stereo pair or a montage, give one photograph at a time."
@@ -17,8 +17,8 @@ LEAST_VESSEL_COVER = 0.03
 LEAST_SOLIDITY, LONGEST_ASPECT = 0.93, 1.8
 
 
-def disc_problem(analysis: Analysis, disc: Disc, outlines: Outlines, disc_count: int) -> str | None:
-    if disc_count > 1:
+def disc_problem(analysis: Analysis, disc: Disc, reading: DiscReading) -> str | None:
+    if reading.detections > 1:
         return SEVERAL_DISCS
     if disc.diameter_px < SMALLEST_DISC_PX:
         return TOO_SMALL
@@ -30,7 +30,7 @@ def disc_problem(analysis: Analysis, disc: Disc, outlines: Outlines, disc_count:
     if solidity < LEAST_SOLIDITY or max(sides) > LONGEST_ASPECT * min(sides):
         return ODD_SHAPE
     calibration = analysis.calibration
-    if calibration and 2 * calibration.half_interval(outlines.vcdr_spread) > calibration.widest_interval:
+    if calibration and 2 * calibration.half_interval(reading.outlines.vcdr_spread) > calibration.widest_interval:
         return UNSURE
     return None
 

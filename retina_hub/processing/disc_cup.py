@@ -46,15 +46,25 @@ def trace(mask: np.ndarray, fit_ellipse: bool = False) -> np.ndarray | None:
     return np.column_stack([points.real, points.imag])
 
 
+def enclosed(outline: np.ndarray, height: int, width: int) -> np.ndarray:
+    """The pixels whose centres lie inside a polygon. OpenCV would also fill every pixel that its edge touches."""
+    (x, y), (next_x, next_y) = outline.T, np.roll(outline, -1, axis=0).T
+    rows = np.arange(height)[:, None]
+    row, edge = np.nonzero((y <= rows) != (next_y <= rows))
+    crossing = x[edge] + (row - y[edge]) * (next_x - x)[edge] / (next_y - y)[edge]
+    toggles = np.zeros((height, width + 1), bool)
+    np.logical_xor.at(toggles, (row, np.ceil(crossing).clip(0, width).astype(int)), True)
+    return np.logical_xor.accumulate(toggles, axis=1)[:, :width]
+
+
 def draw_mask(disc: np.ndarray, cup: np.ndarray | None, shape: tuple[int, ...]) -> np.ndarray:
     """Outlines as a mask: 0 background, 128 rim, 255 cup."""
-    from skimage.draw import polygon
-
     mask = np.zeros(shape[:2], np.uint8)
-    mask[polygon(disc[:, 1], disc[:, 0], mask.shape)] = RIM
+    (left, top), (right, bottom) = np.clip([disc.min(0), disc.max(0) + 1], 0, None).astype(int)
+    region = mask[top:bottom, left:right]
+    region[enclosed(disc - (left, top), *region.shape)] = RIM
     if cup is not None:
-        inside = polygon(cup[:, 1], cup[:, 0], mask.shape)
-        mask[inside] = np.where(mask[inside], CUP, 0)
+        region[enclosed(cup - (left, top), *region.shape) & (region > 0)] = CUP
     return mask
 
 

@@ -32,6 +32,8 @@ class DiscReading:
     appearance: float
     """The network's log-odds of glaucoma, before calibration."""
     right_eye_logit: float
+    detections: int = 1
+    """How many discs the detector saw. This one is the likeliest."""
 
 
 class Networks:
@@ -53,6 +55,14 @@ class Networks:
         self.detection: DetectionProcessing = _processing(DetectionProcessing, weights.models["detection"])
         self.disc_cup: DiscCupProcessing = _processing(DiscCupProcessing, weights.models["disc_cup"])
         self.vessels: VesselProcessing = _processing(VesselProcessing, weights.models["vessels"])
+
+    def find_disc(self, pixels: np.ndarray, field: Field, point: Point | None = None) -> DiscReading | None:
+        """Detect the disc, unless someone pointed at it, and outline it."""
+        if point is not None:
+            return self.read_disc(pixels, self.disc_box_at(pixels, field, point))
+        found = self.detect_discs(pixels, field)
+        reading = self.read_disc(pixels, found[0].box) if found else None
+        return replace(reading, detections=len(found)) if reading else None
 
     def detect_discs(self, pixels: np.ndarray, field: Field, confidence: float | None = None) -> list[Detection]:
         processing = replace(self.detection, confidence=confidence or self.detection.confidence)

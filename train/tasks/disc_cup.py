@@ -11,7 +11,8 @@ from retina_hub.processing.disc_cup import DiscCupProcessing, box_of, draw_mask,
 from retina_hub.processing.window import Box, Window
 from train.camera import imitate_camera
 from train.data import Case, DataError, read_mask, read_pixels
-from train.tasks.task import Sample, Task, dice, placement
+from train.metrics import dice
+from train.tasks.task import Sample, Task, placement
 
 # Discs are kept this wide, in the middle of a square with room to turn and shift them.
 KEPT_DIAMETER, KEPT_SIZE = 160, 384

@@ -16,10 +16,6 @@ Sample = dict[str, np.ndarray]
 """A model's arguments for one picture, with `pixel_values` still as (height, width, 3) bytes."""
 
 
-def dice(first: np.ndarray, second: np.ndarray) -> float:
-    return float(2 * (first & second).sum() / max(first.sum() + second.sum(), 1))
-
-
 def placement(
     centre: np.ndarray, size: int, zoom: float, degrees: float, mirror: tuple[float, float] = (1, 1)
 ) -> np.ndarray:

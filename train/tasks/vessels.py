@@ -12,8 +12,9 @@ from retina_hub.photo.field import find_field
 from retina_hub.processing.vessels import VesselProcessing, field_mask
 from train.camera import imitate_camera
 from train.data import Case, read_mask, read_pixels
+from train.metrics import dice
 from train.recipe import Recipe
-from train.tasks.task import Sample, Task, dice, placement
+from train.tasks.task import Sample, Task, placement
 
 # CLAHE needs the whole field, which is slow, so each prepared photograph waits in a pool and gives several patches.
 POOL_SIZE = 48

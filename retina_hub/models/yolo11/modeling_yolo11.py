@@ -37,11 +37,13 @@ class Yolo11DiscForObjectDetection(FundusModel):
 
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)
-        if module is (head := self.yolo.model[-1]):
-            # Undo the reset of the fixed layer that turns bins into distances, and start with few detections.
-            initialization.copy_(head.dfl.conv.weight, torch.arange(head.reg_max).view(1, -1, 1, 1))
-            for branch in head.cv3:
-                initialization.constant_(branch[-1].bias, -5.0)
+        head = self.yolo.model[-1]
+        if module is head.dfl.conv:
+            # A fixed layer, which turns bins into distances.
+            initialization.copy_(module.weight, torch.arange(head.reg_max).view(1, -1, 1, 1))
+        elif any(module is branch[-1] for branch in head.cv3):
+            # Nearly every anchor is background.
+            initialization.constant_(module.bias, -5.0)
 
     def forward(self, pixel_values: Tensor, labels: Tensor | None = None) -> DiscDetectionOutput:
         pixels = pad_to_multiple(pixel_values, 32)
