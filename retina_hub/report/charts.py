@@ -86,7 +86,8 @@ def risk_bars(analysis: Analysis) -> str:
     bottom = len(shares) * row_height + 10
     shapes.append(_text(middle - 8, bottom, "lowers the odds", text_anchor="end"))
     shapes.append(_text(middle + 8, bottom, "raises the odds", text_anchor="start"))
-    return _svg(bottom + 4, "How far each input moved the probability", shapes)
+    shapes.append(_text(middle, bottom + 14, "from those of a typical eye"))
+    return _svg(bottom + 18, "How far each input moved the probability", shapes)
 
 
 def svg_points(points: np.ndarray) -> str:

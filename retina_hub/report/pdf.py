@@ -108,7 +108,7 @@ def _verdict(page: _Page, analysis: Analysis) -> None:
     ink, background = VERDICT_COLOURS[outcome]
     page.set_fill_color(background)
     page.rect(LEFT, top, WIDTH, 43, "F", round_corners=True, corner_radius=2)
-    x, width = LEFT + 5, 2 * THIRD - 4
+    x, width = LEFT + 5.0, 2 * THIRD - 4
     y = page.put(wording.VERDICTS[outcome], x, top + 4, width, 18, style="B", ink=ink)
     y = page.put(wording.reasons(analysis), x, y + 1, width, 9)
     if analysis.original is not None:
@@ -160,5 +160,5 @@ def _footer(page: _Page, analysis: Analysis) -> None:
     page.line(LEFT, 266, LEFT + WIDTH, 266)
     y = page.put(f"{wording.NOT_ASSESSED}\n{wording.NOTICE}", LEFT, 268, WIDTH)
     if analysis.models:
-        versions = ", ".join(f"{name} {version}" for name, version in analysis.models.items())
+        versions = ", ".join(analysis.models.values())
         page.put(f"Models: {versions}", LEFT, y + 1.5, WIDTH, 7, ink=QUIET)

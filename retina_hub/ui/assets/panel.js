@@ -1,9 +1,13 @@
 // Runs once in each panel. Gradio supplies `element`, `trigger`, `upload` and `watch`.
 // An element with `data-event` sends that event to page.py, with its other `data-` attributes.
 
+const stageTop = () => element.querySelector(".stage")?.offsetTop || null;
+let stageTopAtClick = null;
+
 element.addEventListener("click", (click) => {
   const source = click.target.closest("[data-event]");
   if (!source) return;
+  stageTopAtClick = source.closest(".viewer") && stageTop();
   const data = { ...source.dataset, label: element.querySelector("[name=label]")?.value };
   if (source instanceof SVGSVGElement) {
     // A picture's view box is in the photograph's pixels.
@@ -48,13 +52,19 @@ const moveSplit = () => element.style.setProperty("--split", `${element.querySel
 element.addEventListener("input", moveSplit);
 element.addEventListener("submit", (submit) => submit.preventDefault());
 
-// Gradio patches the HTML in place, which would carry one patient's label over to the next photograph.
 let shown = {};
 watch("value", () => {
   const form = element.querySelector("form");
   if (!form) return;
-  if (form.dataset.case !== shown.case) form.reset();
+  // Gradio patches the HTML in place, which would carry one patient's label over to the next photograph.
+  if (form.dataset.case !== shown.case) {
+    form.reset();
+    stageTopAtClick = null;
+  }
   if (form.dataset.window !== shown.window) form.querySelector("[name=tool]")?.click();
   shown = { ...form.dataset };
+  // Longer reasons would push the disc from under the pointer between two clicks.
+  if (stageTopAtClick !== null && stageTop() !== null) window.scrollBy(0, stageTop() - stageTopAtClick);
+  stageTopAtClick &&= stageTop();
   moveSplit();
 });
