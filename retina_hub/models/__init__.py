@@ -1,4 +1,4 @@
-"""Importing this registers the networks and their image processors with the Auto classes of `transformers`."""
+"""Importing this registers the networks, their image processors and the pipeline with `transformers`."""
 
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from retina_hub.models.vaht_bisrnet.image_processing_vaht_bisrnet import VahtBis
 from retina_hub.models.vaht_bisrnet.modeling_vaht_bisrnet import VahtBisrnetForSemanticSegmentation
 from retina_hub.models.yolo11.image_processing_yolo11 import Yolo11DiscImageProcessor
 from retina_hub.models.yolo11.modeling_yolo11 import Yolo11DiscForObjectDetection
+from retina_hub.pipeline import register_pipeline
 
 
 class Architecture(NamedTuple):
@@ -38,3 +39,5 @@ for model_type, (model, processor, task_class) in ARCHITECTURES.items():
     AutoModel.register(model.config_class, model)
     task_class.register(model.config_class, model)
     AutoImageProcessor.register(model.config_class, image_processor_classes={"pil": processor})
+
+register_pipeline()

@@ -40,7 +40,7 @@ class FundusImageProcessor(BaseImageProcessor):
         defaults = asdict(self.processing_class())
         own = {name: settings.pop(name, default) for name, default in defaults.items()}
         super().__init__(**settings)
-        vars(self).update(own)
+        self.__dict__.update(own)
 
     @property
     def processing(self) -> Any:

@@ -41,6 +41,8 @@ class Model:
         config, processing, weights = (self.folder / name for name in MODEL_FILES)
         if not weights.is_file():
             raise WeightsError(f"{self.folder} has no {weights.name}. Only safetensors weights are loaded.")
+        if not processing.is_file():
+            raise WeightsError(f"{self.folder} has no {processing.name}. Save the image processor there too.")
         settings = json.dumps([read_json(config), read_json(processing)], sort_keys=True)
         return hashlib.sha256(settings.encode() + weights.read_bytes()).hexdigest()
 
@@ -85,7 +87,7 @@ def load_weights(name: str | os.PathLike[str] | None = None) -> Weights:
 
     A folder or repository with a single model replaces the bundled model of its kind.
     """
-    folder = BUNDLED if name is None else _locate(os.fspath(name))
+    folder = BUNDLED if name is None else locate(os.fspath(name))
     if (folder / MANIFEST).is_dir():
         folder /= MANIFEST
     config = read_json(folder / "config.json")
@@ -110,7 +112,8 @@ def _component(entry: dict[str, str], manifest: Path) -> Model:
     return Model(entry["name"], manifest.absolute().parent / entry["name"])
 
 
-def _locate(name: str) -> Path:
+def locate(name: str) -> Path:
+    """The folder of this name, or else the downloaded data of this namespace or repository."""
     path = Path(name).expanduser()
     if path.is_dir():
         return path.absolute()
