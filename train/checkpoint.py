@@ -8,6 +8,8 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 
+CHECKPOINT = "checkpoint.safetensors"
+
 
 @dataclass
 class Progress:

@@ -10,7 +10,7 @@ from accelerate import Accelerator
 from accelerate.utils import DistributedDataParallelKwargs, set_seed
 from tqdm import tqdm
 
-from train.checkpoint import Checkpoint, Progress
+from train.checkpoint import CHECKPOINT, Checkpoint, Progress
 from train.optimizer import build_optimizers
 from train.recipe import Recipe
 from train.tasks.task import Task, collate
@@ -20,12 +20,12 @@ WARM_UP, DECAY = 0.02, 0.7
 
 
 def start_accelerator(out: Path) -> Accelerator:
-    """Mixed precision is bf16 where the hardware has it, unless `accelerate launch` chose another."""
+    """Mixed precision is bf16 where the hardware has it. Never fp16, whose one scaler cannot serve two optimizers."""
     has_bf16 = (
         torch.cuda.is_bf16_supported(False) if torch.cuda.is_available() else torch.cpu._is_avx512_bf16_supported()
     )
     return Accelerator(
-        mixed_precision="bf16" if has_bf16 else None,
+        mixed_precision="bf16" if has_bf16 else "no",
         log_with="tensorboard",
         project_dir=out,
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
@@ -42,7 +42,7 @@ def fit(accelerator: Accelerator, model: Any, task: Task, recipe: Recipe, out: P
     model.to(accelerator.device, memory_format=torch.channels_last).train()
     dtype = torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32
     optimizers = build_optimizers(model, recipe, dtype)
-    checkpoint = Checkpoint(out / "checkpoint.safetensors", model, optimizers)
+    checkpoint = Checkpoint(out / CHECKPOINT, model, optimizers)
     progress = checkpoint.restore()
     network, *optimizers = accelerator.prepare(model, *optimizers)
     if recipe.compile:
