@@ -1,5 +1,6 @@
 """The work on one photograph: whether it is due, its analysis, and its files."""
 
+import traceback
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -48,7 +49,7 @@ class Job:
             except OSError:  # A full disk would fail every photograph alike.
                 raise
             except Exception as error:  # Whatever one photograph does, the others go on.
-                analysis, paths = Analysis("error", f"The analysis failed unexpectedly ({type(error).__name__})."), {}
+                analysis, paths = Analysis("error", _describe(error)), {}
             cells: dict[str, Cell] = {"file": _readable(file), **row(analysis), **dict.fromkeys(PLACES), **paths}
             hashes = {path: file_hash(staged / path) for path in paths.values()}
             self.folder.commit(file, Record(made_from, self._extras, cells, hashes), staged)
@@ -85,6 +86,12 @@ class Job:
             return self._settings
         # Copying tools can keep the first time but not the second.
         return [*self._settings, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+
+
+def _describe(error: Exception) -> str:
+    """Enough for a bug report, without the error's own message, which could quote the file."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"The analysis failed unexpectedly: {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}."
 
 
 def _readable(name: str) -> str:

@@ -18,10 +18,11 @@ SCORE_NAMES = ("sharpness", "brightness", "contrast", "burnt_out")
 DISC_PX = 48
 DISCS_A_FIELD, DISCS_A_CROP = 7, 2
 
+# Set on training photographs, at or just past the worst whose disc can still be outlined.
 MIN_DISC_SHARPNESS, MIN_FIELD_SHARPNESS = 5.0, 1.5
 MIN_BRIGHTNESS = 0.04
 MIN_CONTRAST = 0.05
-MAX_BURNT_OUT = 0.35
+MAX_BURNT_OUT = 0.3
 # A disc spans about 6 degrees, so this is a field of about 100.
 MAX_DISCS_A_FIELD = 17
 
