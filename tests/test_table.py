@@ -5,9 +5,9 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
+from retina_hub.processing.disc_cup import CUP, RIM
 from retina_hub.report.masks import write_masks
 from retina_hub.report.table import row, write_csv, write_parquet
-from retina_hub.processing.disc_cup import CUP, RIM
 from retina_hub.result import ARTERY, UNCERTAIN, VEIN, Analysis
 
 FAILED = Analysis("error", "The file is empty.")

@@ -17,7 +17,7 @@ EYES: dict[str, Eye] = {"L": "left", "R": "right"}
 PLAUSIBLE_WIDTH_MM = (1.5, 30)
 # Group 0028 describes the pixels, and group 7FE0 holds them.
 PIXEL_TAGS = [tag for tag in DicomDictionary if tag >> 16 in (0x0028, 0x7FE0)]
-TAGS = [Tag(tag) for tag in (*PIXEL_TAGS, "ImageLaterality", "Laterality")]
+TAGS = [*map(Tag, PIXEL_TAGS), Tag("ImageLaterality"), Tag("Laterality")]
 
 
 def read_dicom(content: bytes) -> Photograph:
