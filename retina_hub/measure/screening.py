@@ -57,7 +57,8 @@ class Calibration:
 
     @classmethod
     def from_dict(cls, record: dict[str, Any]) -> Calibration:
-        return cls(**record | {name: RiskModel(**record[name]) for name in ("risk", "corrected_risk")})
+        models: dict[str, Any] = {name: RiskModel(**record[name]) for name in ("risk", "corrected_risk")}
+        return cls(**record | models)
 
     def half_interval(self, vcdr_spread: float) -> float:
         return self.interval_base + self.interval_slope * vcdr_spread

@@ -73,7 +73,10 @@ class GraphNetwork:
     """Safe to call from several threads."""
 
     def __init__(self, model: Model, full_precision: bool) -> None:
-        core = import_openvino().Core()
+        openvino = import_openvino()
+        # OpenVINO sets up its bridge to numpy on first use, and deadlocks if two threads are first at once.
+        openvino.Type.f32.to_dtype()
+        core = openvino.Core()
         use_bf16 = not full_precision and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         settings = {
             # Named outright, because on Arm the default is fp16.

@@ -41,8 +41,8 @@ class Networks:
         if runtime not in RUNTIMES:
             raise ValueError(f"RETINA_HUB_RUNTIME must be one of {', '.join(RUNTIMES)}, not {runtime!r}.")
         self.weights = weights
-        # Enough callers to fill a GPU's batches, or to keep every core busy between networks.
-        self.concurrency = 16 if runtime == "cuda" else min((os.cpu_count() or 1) + 1, 6)
+        # Enough callers to fill a GPU's batches, or to keep cores busy between networks within 1 GB.
+        self.concurrency = 16 if runtime == "cuda" else min((os.cpu_count() or 1) + 1, 4)
         self.run: dict[str, Network]
         if runtime.startswith("openvino"):
             export_missing(weights.models.values())
