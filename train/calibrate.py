@@ -17,7 +17,7 @@ from retina_hub.measure.screening import Calibration, RiskModel, risk_inputs
 from retina_hub.photo.field import find_field
 from retina_hub.processing.disc_cup import trace
 from retina_hub.runtime.networks import Networks, load_networks
-from retina_hub.runtime.weights import BUNDLED, CALIBRATED_ROLES
+from retina_hub.runtime.weights import BUNDLED, CALIBRATED_ROLES, MANIFEST
 from train.data import Case, DataError, load_cases, read_mask, read_pixels
 
 SETS = ["REFUGE", "ORIGA", "Drishti-GS"]
@@ -96,6 +96,8 @@ def calibrate(
     sets: Annotated[list[str], typer.Option("--set", help="Sets with outlines and diagnoses.")] = SETS,
     prevalence: Annotated[float, typer.Option(help="What the probability assumes.", min=0.001, max=0.9)] = 0.1,
 ) -> None:
+    if not (weights / MANIFEST).is_dir():
+        raise typer.BadParameter(f"{weights} has no {MANIFEST} folder to store the calibration in.")
     networks = load_networks(weights)
     rows = pd.DataFrame(observe(networks, case) for case in load_cases(data, sets, "held_back"))
     read = rows.dropna()

@@ -59,9 +59,8 @@ def export_missing(models: Iterable[Model]) -> None:
             return
         print("Preparing the networks for this computer. This happens once, and takes a minute.", file=sys.stderr)
         finished = subprocess.run(
-            [sys.executable, "-m", "retina_hub.runtime.export", *arguments],
-            env=os.environ | {"HF_HUB_OFFLINE": "1", "PYTHONUTF8": "1"},
-            cwd=PACKAGE.parent,
+            [sys.executable, "-P", "-m", "retina_hub.runtime.export", *arguments],
+            env=os.environ | {"HF_HUB_OFFLINE": "1", "PYTHONUTF8": "1", "PYTHONPATH": os.pathsep.join(sys.path)},
             capture_output=True,
             encoding="utf-8",
         )
