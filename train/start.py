@@ -53,4 +53,6 @@ def trained_model(recipe: Recipe, name: str) -> tuple[Any, dict[str, Any]]:
         raise WeightsError(f"The model_type of {name} is {found}, but the recipe's is {recipe.model_type}.")
     saved = read_json(folder / "preprocessor_config.json")
     names = {field.name for field in fields(TASKS[recipe.task].processing_class)}
-    return FromBytes(folder).model, {name: value for name, value in saved.items() if name in names}
+    model = FromBytes(folder).model
+    model.config.update(recipe.config)
+    return model, {name: value for name, value in saved.items() if name in names}

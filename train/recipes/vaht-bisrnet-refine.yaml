@@ -1,0 +1,13 @@
+# Continues a run of vaht-bisrnet.yaml, given by --start-from, with gentler colour changes and more weight on arteries and veins.
+task: vessels
+model_type: vaht_bisrnet
+config: {output_weights: [1.0, 0.22, 0.22, 0.15]}
+sets: {DRIVE: 0.3, HRF: 0.33, CHASE_DB1: 0.15, STARE: 0.11, ORVS: 0.05, ARIA: 0.06}
+sparse_sets: [ARIA]
+steps: 20000
+batch_size: 6
+patch_size: 256
+learning_rate: 0.0025
+camera_strength: 0.6
+seed: 1
+compile: true
