@@ -5,7 +5,7 @@ import numpy as np
 from retina_hub.measure.tree import VesselTree, trace_vessels
 from retina_hub.result import ARTERY, VEIN
 
-CONTINUITY = 30.0
+CONTINUITY = 60.0
 """A straight continuation weighs as much as this many pixels' length of a segment's own evidence."""
 ROUNDS = 20
 
