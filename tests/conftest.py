@@ -23,3 +23,7 @@ def example_analysis(example):
     from retina_hub import analyze
 
     return analyze(example)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-stored", action="store_true", help="Store the released weights' outputs anew.")

@@ -24,9 +24,9 @@ SETS = ["REFUGE", "ORIGA", "Drishti-GS"]
 # The way in which each input may raise the risk. A slope of the other sign would be noise, and would explain nothing.
 DIRECTIONS = {"vcdr": 1, "narrowest_polar_rim": -1, "appearance": 1}
 RIDGE = 1.0
-COVERAGE = 0.9
-# An interval wider than this reaches from a normal ratio of 0.35 to a referable 0.7.
-WIDEST_INTERVAL = 0.35
+COVERAGE, LEAST_COVERAGE = 0.9, 0.87
+# An interval wider than this reaches from a small cup's 0.3 to beyond a referable 0.7.
+WIDEST_INTERVAL = 0.45
 
 
 def observe(networks: Networks, case: Case) -> dict[str, object]:
@@ -66,11 +66,11 @@ def fit_risk(inputs: pd.DataFrame, rows: pd.DataFrame, prevalence: float) -> Ris
 def fit_interval(rows: pd.DataFrame) -> tuple[float, float]:
     """The half-width that covers nine experts' ratios in ten, as a line in the outlines' own spread."""
     line = QuantileRegressor(quantile=COVERAGE, alpha=0).fit(rows[["spread"]], rows.error)
-    if line.coef_[0] <= 0:
-        return float(rows.error.quantile(COVERAGE)), 0.0
-    if line.intercept_ <= 0:
-        return 0.0, float((rows.error / rows.spread).quantile(COVERAGE))
-    return float(line.intercept_), float(line.coef_[0])
+    slope = float(np.clip(line.coef_[0], 0, (rows.error / rows.spread).quantile(COVERAGE)))
+    left_over = rows.error - slope * rows.spread
+    # A set whose experts agree closely must not narrow the interval for one whose experts do not.
+    each_set = left_over.groupby(rows["set"]).quantile(LEAST_COVERAGE)
+    return max(float(left_over.quantile(COVERAGE)), float(each_set.max()), 0.0), slope
 
 
 def summarise(rows: pd.DataFrame, calibration: Calibration) -> dict[str, float]:

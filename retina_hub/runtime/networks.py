@@ -40,7 +40,7 @@ class Networks:
     def __init__(self, weights: Weights, runtime: str) -> None:
         if runtime not in RUNTIMES:
             raise ValueError(f"RETINA_HUB_RUNTIME must be one of {', '.join(RUNTIMES)}, not {runtime!r}.")
-        self.weights = weights
+        self.weights, self.modified = weights, weights.modified()
         # Enough callers to fill a GPU's batches, or to keep cores busy between networks within 1 GB.
         self.concurrency = 16 if runtime == "cuda" else min((os.cpu_count() or 1) + 1, 4)
         self.run: dict[str, Network]
@@ -131,6 +131,9 @@ _loading = Lock()
 
 
 def load_networks(weights: str | os.PathLike[str] | None = None) -> Networks:
-    """The networks of `load_weights(weights)`, loaded once a process."""
+    """The networks of `load_weights(weights)`, loaded once a process, and again when their files are rewritten."""
+    key = None if weights is None else os.fspath(weights), os.environ.get("RETINA_HUB_RUNTIME")
     with _loading:
-        return _load(None if weights is None else os.fspath(weights), os.environ.get("RETINA_HUB_RUNTIME"))
+        if (networks := _load(*key)).modified != networks.weights.modified():
+            _load.cache_clear()
+        return _load(*key)

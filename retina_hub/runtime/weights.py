@@ -63,6 +63,11 @@ class Weights:
         """Changes whenever a result could."""
         return hashlib.sha256(f"{self.versions}{self.calibration}".encode()).hexdigest()[:16]
 
+    def modified(self) -> list[int]:
+        """When each file was last written."""
+        paths = [model.folder / name for model in self.models.values() for name in MODEL_FILES]
+        return [path.stat().st_mtime_ns for path in (*paths, self.folder / "calibration.json") if path.exists()]
+
     def digests(self, roles: tuple[str, ...]) -> dict[str, str]:
         return {role: self.models[role].digest for role in roles}
 

@@ -44,13 +44,19 @@ def resize_cup(images: list[np.ndarray], cup: np.ndarray, shrink: float) -> list
     return [cv2.remap(each, x * stretch + centre_x, y * stretch + centre_y, cv2.INTER_LINEAR) for each in images]
 
 
-def erase_cup(pixels: np.ndarray, disc: np.ndarray, cup: np.ndarray) -> np.ndarray:
-    """Dim the cup's pallor to the colour of the rim, keeping the vessels."""
-    pale = cv2.dilate(cup, np.ones((15, 15), np.uint8))
-    rim_colour = np.percentile(pixels[(disc > 127) & (pale < 128)], 60, axis=0).astype(np.float32)
-    weight = cv2.GaussianBlur(pale / np.float32(255), (0, 0), 4)[..., None]
-    dimming = np.minimum(rim_colour / (cv2.GaussianBlur(pixels, (0, 0), 2) + np.float32(1)), 1)
-    return (pixels * (1 + weight * (dimming - 1))).astype(np.uint8)
+def fill_cup(pixels: np.ndarray, masks: np.ndarray, kept: float, strength: float) -> tuple[np.ndarray, np.ndarray]:
+    """Dim the disc's pallor to the rim's colour, except in a cup `kept` times as wide. The vessels stay in place."""
+    disc, cup = cv2.split(masks)
+    rim_colour = np.percentile(pixels[(disc > 127) & (cup < 128)], 55, axis=0).astype(np.float32)
+    tissue = cv2.GaussianBlur(cv2.morphologyEx(pixels, cv2.MORPH_CLOSE, np.ones((11, 11), np.uint8)), (0, 0), 2)
+    # Not all the way: a real rim is paler on its temporal side, and a flat one would give the fake away.
+    dimming = np.minimum(rim_colour / np.maximum(tissue, 1), 1) ** strength
+    # The cup shrinks towards its palest part.
+    rows, columns = np.nonzero(cup > 127)
+    centre = np.average([columns, rows], axis=1, weights=(tissue[rows, columns, 1] + 1.0) ** 6)
+    smaller = cv2.warpAffine(cup, cv2.getRotationMatrix2D(centre, 0, kept), cup.shape) if kept else 0 * cup
+    filled = cv2.GaussianBlur(cv2.subtract(disc, smaller), (0, 0), 4)[..., None] / np.float32(255)
+    return (pixels * (1 + filled * (dimming - 1))).astype(np.uint8), cv2.merge([disc, smaller])
 
 
 @dataclass(frozen=True)
@@ -84,13 +90,12 @@ class DiscCupTask(Task):
         """Small cups are scarce in the data and cupless discs absent, so they are made from the others."""
         if rng.random() >= self.recipe.cup_variation or not case.masks[..., 1].any():
             return case.pixels, case.masks, case.glaucoma
+        if case.glaucoma == 0 and rng.random() < 0.45:
+            kept = rng.uniform(0.3, 0.8) * (rng.random() < 0.65)
+            return *fill_cup(case.pixels, case.masks, kept, rng.uniform(0.45 if kept else 0.65, 0.9)), 0.0
         shrink = rng.uniform(-0.8, 2.8)
         pixels, masks = resize_cup([case.pixels, case.masks], case.masks[..., 1], shrink)
-        still_healthy = case.glaucoma == 0 and shrink > 0
-        if still_healthy and masks[..., 1].sum() < 0.06 * masks[..., 0].sum() and rng.random() < 0.3:
-            pixels = erase_cup(pixels, masks[..., 0], masks[..., 1])
-            masks[..., 1] = 0
-        return pixels, masks, 0.0 if still_healthy else UNKNOWN
+        return pixels, masks, 0.0 if case.glaucoma == 0 and shrink > 0 else UNKNOWN
 
     def sample(self, rng: np.random.Generator) -> Sample:
         case: Outlined = self.pick(rng)

@@ -1,0 +1,1 @@
+"""Speed and robustness, measured. No test asserts a time."""

@@ -1,0 +1,36 @@
+"""Put trained models in the bundle, and refresh every bundled folder's copy of its code."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from retina_hub.models.repository import write_code
+from retina_hub.runtime.weights import MODEL_FILES, ROLES, load_weights, read_json
+
+
+def training_record(folder: Path) -> dict[str, Any]:
+    """A run's record, with that of the local run that it continued as `earlier`."""
+    record = read_json(folder / "training.json")
+    if record["start_from"] and (start := Path(record["start_from"])).is_dir():
+        return record | {"start_from": None, "earlier": training_record(start)}
+    return record
+
+
+def release(folders: Annotated[list[Path] | None, typer.Argument(help="The `model` folders of runs.")] = None) -> None:
+    bundled = load_weights().models
+    for folder in folders or []:
+        target = bundled[ROLES[read_json(folder / "config.json")["model_type"]]].folder
+        for name in MODEL_FILES:
+            shutil.copyfile(folder / name, target / name)
+        (target / "training.json").write_text(json.dumps(training_record(folder), indent=2) + "\n")
+    for model in bundled.values():
+        for stale in model.folder.glob("*.py"):
+            stale.unlink()
+        write_code(model.folder, read_json(model.folder / "config.json")["model_type"])
+
+
+if __name__ == "__main__":
+    typer.run(release)
