@@ -21,7 +21,7 @@ Eye = Literal["left", "right"]
 Screening = Literal["refer", "no_referral"]
 Point = tuple[float, float]
 
-# Values of `Analysis.artery_vein_mask`.
+# Values of an artery and vein mask. Only experts mark crossings as uncertain.
 ARTERY, VEIN, UNCERTAIN = 1, 2, 3
 
 
@@ -119,7 +119,7 @@ class Analysis:
     vessels_mask: np.ndarray | None = field(default=None, repr=False)
     """Boolean."""
     artery_vein_mask: np.ndarray | None = field(default=None, repr=False)
-    """uint8: 0, ARTERY, VEIN or UNCERTAIN."""
+    """uint8: 0, ARTERY or VEIN."""
     disc_cup_mask: np.ndarray | None = field(default=None, repr=False)
     """uint8: 0 background, 128 rim, 255 cup."""
 

@@ -131,7 +131,7 @@ def _pictures(page: _Page, analysis: Analysis) -> None:
         page.picture(pictures.enlarged_disc(analysis, analysis.disc, PICTURE_PX), LEFT, top, HALF)
         page.legend({"disc": "Disc and its height", "cup": "Cup and its height"}, LEFT, top + HALF + 2)
     page.picture(pictures.artery_vein_map(analysis, window, PICTURE_PX), right, top, HALF)
-    page.legend({"artery": "Artery", "vein": "Vein", "uncertain": "Crossing or uncertain"}, right, top + HALF + 2)
+    page.legend({"artery": "Artery", "vein": "Vein"}, right, top + HALF + 2)
 
 
 def _measurements(page: _Page, analysis: Analysis) -> None:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retina_hub.report import wording
-from retina_hub.result import ARTERY, UNCERTAIN, VEIN, Analysis, Disc
+from retina_hub.result import ARTERY, VEIN, Analysis, Disc
 
 Colour = tuple[int, int, int]
 
@@ -17,9 +17,8 @@ COLOURS: dict[str, Colour] = {
     "vessel": (255, 228, 92),
     "artery": (255, 138, 48),
     "vein": (86, 180, 255),
-    "uncertain": (235, 235, 235),
 }
-ARTERY_VEIN_COLOURS = {ARTERY: COLOURS["artery"], VEIN: COLOURS["vein"], UNCERTAIN: COLOURS["uncertain"]}
+ARTERY_VEIN_COLOURS = {ARTERY: COLOURS["artery"], VEIN: COLOURS["vein"]}
 DISC_WINDOW_DD = 1.9
 SUBPIXEL_BITS = 4
 
