@@ -9,7 +9,7 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter, ImageOps
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from benchmarks.page import chromium, click_disc, upload
 from retina_hub.ui.server import serve
@@ -40,8 +40,13 @@ def server():
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as browser:
-        yield browser.new_context()
+    try:
+        with chromium() as browser:
+            yield browser.new_context()
+    except Error as error:
+        if "Executable doesn't exist" not in error.message:
+            raise
+        pytest.skip("the page needs Chromium on PATH, or `playwright install chromium`")
 
 
 @pytest.fixture
