@@ -161,6 +161,7 @@ def test_the_spaces_own_files_start_the_page_with_the_pinned_weights(published, 
     card = SpaceCard(files["README.md"].decode()).data
     assert (card.sdk, card.python_version) == ("gradio", "3.11")
     assert files["requirements.txt"] == (ROOT / "requirements.txt").read_bytes()
+    assert files["packages.txt"].split() == [b"fonts-noto-core"]
     published.repos[f"{OWNER}/{MANIFEST}"].commit({"config.json": b"a later experiment"})
     for name, content in files.items():
         (path := tmp_path / "space" / name).parent.mkdir(parents=True, exist_ok=True)

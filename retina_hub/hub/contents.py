@@ -18,6 +18,8 @@ RECORDS = ("training.json", "calibration.json", "evaluation.json")
 SPACE_SOURCES = ("**/*.py", "ui/templates/*.html", "ui/assets/*.css", "ui/assets/*.js", "ui/assets/*.svg")
 # Spaces would choose 3.10.
 SPACE_PYTHON = "3.11"
+# Debian's fonts for the scripts that the PDF's own two lack.
+SPACE_PACKAGES = "fonts-noto-core\n"
 
 SPACE_APP = '''"""Written by `retina-hub publish`."""
 
@@ -67,7 +69,11 @@ def space_files(weights: str, models: list[str]) -> Files:
         license="agpl-3.0",
         models=models,
     )
-    written = {CARD: SPACE_CARD.format(metadata=card.to_yaml()), "app.py": SPACE_APP.format(weights=weights)}
+    written = {
+        CARD: SPACE_CARD.format(metadata=card.to_yaml()),
+        "app.py": SPACE_APP.format(weights=weights),
+        "packages.txt": SPACE_PACKAGES,
+    }
     return {name: text.encode() for name, text in written.items()} | _requirements_and_licence() | package
 
 
