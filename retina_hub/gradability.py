@@ -13,7 +13,7 @@ ODD_SHAPE = "The optic disc's edge could not be followed. Retake the photograph 
 UNSURE = "The cup's edge is too unclear for a useful ratio. Retake the photograph in focus and with even light."
 
 SMALLEST_DISC_PX = 40
-LEAST_VESSEL_COVER = 0.03
+LEAST_VESSEL_COVER = 0.015
 LEAST_SOLIDITY, LONGEST_ASPECT = 0.93, 1.8
 
 

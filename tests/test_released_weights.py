@@ -137,3 +137,9 @@ def test_a_folder_saved_anew_is_loaded_anew(monkeypatch, tmp_path):
 def test_missing_weights_are_an_error_and_not_replaced(example, tmp_path):
     with pytest.raises(WeightsError, match="no folder"):
         analyze(example, weights=tmp_path / "absent")
+
+
+@pytest.mark.parametrize("name", ["508", "509"])
+def test_a_hazy_but_legible_disc_is_graded(data, name):
+    [case] = (case for case in load_cases(data, ["ORIGA"], "held_back") if Path(case["file_name"]).stem == name)
+    assert analyze(case["file_name"]).vcdr == pytest.approx(case["vcdr"], abs=0.1)

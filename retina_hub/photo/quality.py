@@ -21,7 +21,7 @@ DISCS_A_FIELD, DISCS_A_CROP = 7, 2
 # Set on training photographs, at or just past the worst whose disc can still be outlined.
 MIN_DISC_SHARPNESS, MIN_FIELD_SHARPNESS = 5.0, 1.5
 MIN_BRIGHTNESS = 0.04
-MIN_CONTRAST = 0.05
+MIN_CONTRAST = 0.04
 MAX_BURNT_OUT = 0.3
 # A disc spans about 6 degrees, so this is a field of about 100.
 MAX_DISCS_A_FIELD = 17
