@@ -33,6 +33,8 @@ def table(sets: dict[str, Any], names: list[str]) -> str:
     shown = {
         name: each for name, each in sets.items() if set(names) & set(each["figures"]) - {"graded", "eye_accuracy"}
     }
+    if not shown:
+        return ""
     lines = [["", *(f"{name} ({each['images']})" for name, each in shown.items())], ["---"] * (1 + len(shown))]
     for name in names:
         figures = (each["figures"].get(name) for each in shown.values())
@@ -44,7 +46,7 @@ def table(sets: dict[str, Any], names: list[str]) -> str:
 def markdown(record: dict[str, Any]) -> str:
     vessels = [name for name in FIGURE_LABELS if name.startswith(("vessel", "artery", "vein"))]
     disc = [name for name in FIGURE_LABELS if name not in vessels]
-    return "\n\n".join([record["protocol"], table(record["sets"], disc), table(record["sets"], vessels)])
+    return "\n\n".join([record["protocol"], table(record["sets"], disc), table(record["sets"], vessels)]).strip()
 
 
 def evaluate(
@@ -65,7 +67,7 @@ def evaluate(
         run_cohort(files, Job(OutputFolder(out / name, 0), weights), share_from_launcher(), parquet=False)
         results = pd.read_csv(out / name / CSV, encoding="utf-8-sig", index_col="file").loc[list(map(str, files))]
         scored[name] = {"images": len(cases), "figures": score_set(cases, results, out / name)}
-        tables[name] = results.reset_index().join(pd.DataFrame(cases).add_prefix("true_"))
+        tables[name] = results.join(pd.DataFrame(cases, results.index).add_prefix("true_"))
 
     protocol = PROTOCOL.format(part=part.replace("_", "-"))
     evaluation = {"weights": loaded.digests(tuple(loaded.models)), "protocol": protocol, "sets": scored}
