@@ -1,5 +1,6 @@
 """A visitor's photographs and corrections. They hold no pixels, so memory does not grow with visitors."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib.resources import files
@@ -15,6 +16,7 @@ from retina_hub.result import Analysis, Eye, Point
 from retina_hub.review import correct, cup_through, move_outline
 
 EXAMPLE = Path(str(files("skimage") / "data" / "retina.jpg"))
+ANALYSIS_THREADS = 3
 CACHED_ANALYSES = 8
 NOT_UPLOADED = f"The file did not arrive. It may be larger than {MAX_MEGABYTES} MB."
 DELETED = "The server deletes photographs and results within the hour, and no longer has this. Upload it again."
@@ -100,11 +102,13 @@ class Analyzer:
     def __init__(self, weights: str | None) -> None:
         self.weights = weights
         self._cached = lru_cache(CACHED_ANALYSES)(self.analyze)
+        # Each thread's allocator keeps the memory it once used, so analysing on the server's many threads would bloat.
+        self._threads = ThreadPoolExecutor(ANALYSIS_THREADS)
 
     def analyze(self, path: Path | None, disc_at: Point | None = None) -> Analysis:
         if path is None:
             return Analysis("error", NOT_UPLOADED)
-        return analyze(path, weights=self.weights, disc_at=disc_at)
+        return self._threads.submit(analyze, path, weights=self.weights, disc_at=disc_at).result()
 
     def outlined(self, case: Case, disc_at: Point | None) -> Analysis:
         """The models' result, before any outline is moved."""
