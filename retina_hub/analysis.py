@@ -16,6 +16,9 @@ from retina_hub.processing.disc_cup import box_of
 from retina_hub.result import Analysis, Eye, Point
 from retina_hub.runtime.networks import DiscReading, load_networks
 
+# The sets have too few smaller cups to calibrate on, and a cup that was missed has no edge to be unsure about.
+LOWEST_UPPER_BOUND = 0.3
+
 
 def analyze(
     source: Source,
@@ -77,4 +80,5 @@ def _with_interval(analysis: Analysis, reading: DiscReading) -> Analysis:
     if analysis.calibration is None or analysis.vcdr is None:
         return analysis
     half = analysis.calibration.half_interval(reading.outlines.vcdr_spread)
-    return replace(analysis, vcdr_low=max(analysis.vcdr - half, 0.0), vcdr_high=min(analysis.vcdr + half, 1.0))
+    high = min(max(analysis.vcdr + half, LOWEST_UPPER_BOUND), 1.0)
+    return replace(analysis, vcdr_low=max(analysis.vcdr - half, 0.0), vcdr_high=high)

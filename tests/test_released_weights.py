@@ -143,3 +143,17 @@ def test_missing_weights_are_an_error_and_not_replaced(example, tmp_path):
 def test_a_hazy_but_legible_disc_is_graded(data, name):
     [case] = (case for case in load_cases(data, ["ORIGA"], "held_back") if Path(case["file_name"]).stem == name)
     assert analyze(case["file_name"]).vcdr == pytest.approx(case["vcdr"], abs=0.1)
+
+
+def test_a_disc_without_a_visible_cup_gets_no_narrow_interval(example, monkeypatch):
+    networks = load_networks()
+    outline = networks.run["disc_cup"]
+
+    def without_cup(crop):
+        outputs = outline(crop)
+        outputs["logits"][1] = -20
+        return outputs
+
+    monkeypatch.setitem(networks.run, "disc_cup", without_cup)
+    result = analyze(example)
+    assert (result.vcdr, result.vcdr_low, result.vcdr_high) == (0, 0, 0.3)

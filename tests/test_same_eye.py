@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 import pytest
 from clinic_files import FORMATS, bordered, captioned, not_fundus, resized
+from PIL import Image
 
 from retina_hub import analyze
 
 TOLERANCE = 0.03
 # The other formats decode to the very same pixels, which test_read.py shows.
-LOSSY_FORMATS = ("jpeg", "webp", "heic", "palette", "cmyk jpeg", "dicom jpeg")
+LOSSY_FORMATS = ("jpeg", "webp", "heic", "cmyk jpeg", "dicom jpeg")
 CHANGES = {name: FORMATS[name] for name in LOSSY_FORMATS} | {
     "640 px": lambda pixels: resized(pixels, 640),
     "3000 px": lambda pixels: cv2.resize(pixels, (3000, 3000), interpolation=cv2.INTER_CUBIC),
@@ -26,6 +27,14 @@ CHANGES = {name: FORMATS[name] for name in LOSSY_FORMATS} | {
 @pytest.mark.parametrize("name", CHANGES)
 def test_the_same_eye_gives_the_same_ratio(example, example_analysis, name):
     assert analyze(CHANGES[name](example)).vcdr == pytest.approx(example_analysis.vcdr, abs=TOLERANCE)
+
+
+def test_a_palette_gives_nearly_the_same_ratio_unless_it_leaves_the_disc_too_few_colours(example, example_analysis):
+    # Wider, because even 256 colours flatten the cup's pallor.
+    assert analyze(FORMATS["palette"](example)).vcdr == pytest.approx(example_analysis.vcdr, abs=0.05)
+    poor = analyze(Image.fromarray(example).quantize(32))
+    assert (poor.status, poor.vcdr) == ("ungradable", None)
+    assert "too few colours" in poor.reason
 
 
 @pytest.mark.parametrize("margin", [0.25, 0.6])

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from retina_hub.processing.window import resize
 
@@ -41,6 +42,13 @@ def degrade(pixels: np.ndarray, rng: np.random.Generator, blur: float) -> np.nda
         _, encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))])
         pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR)
     return resize(pixels, width, height)
+
+
+def posterise(crop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A crop of a photograph saved with a palette, of whose 256 colours it gets a few."""
+    palette = Image.fromarray(crop[::5, ::5]).quantize(round(2 ** rng.uniform(3.5, 6.5)))
+    dither = Image.Dither.FLOYDSTEINBERG if rng.random() < 0.25 else Image.Dither.NONE
+    return np.asarray(Image.fromarray(crop).quantize(palette=palette, dither=dither).convert("RGB"))
 
 
 def imitate_camera(pixels: np.ndarray, rng: np.random.Generator, strength: float, blur: float) -> np.ndarray:

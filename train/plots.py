@@ -17,7 +17,8 @@ def plot_agreement(sets: dict[str, pd.DataFrame], path: Path) -> None:
         if "true_glaucoma" in rows and rows.glaucoma_probability.notna().all():
             roc.plot(*roc_curve(rows.true_glaucoma, rows.glaucoma_probability)[:2], label=name)
     roc.set(title="Probability of glaucoma, graded eyes", xlabel="1 - specificity", ylabel="Sensitivity")
-    roc.legend()
+    if roc.lines:
+        roc.legend()
 
     for axes, (name, rows) in zip(others, outlined.items(), strict=True):
         difference = rows.vcdr - rows.true_vcdr

@@ -33,7 +33,7 @@ class DiscReading:
     """The network's log-odds of glaucoma, before calibration."""
     right_eye_logit: float
     detections: int = 1
-    """How many discs the detector saw. This one is the likeliest."""
+    """How many discs the detector saw. This one is the likeliest; 0 where someone pointed at one that it missed."""
 
 
 class Networks:
@@ -58,11 +58,10 @@ class Networks:
 
     def find_disc(self, pixels: np.ndarray, field: Field, point: Point | None = None) -> DiscReading | None:
         """Detect the disc, unless someone pointed at it, and outline it."""
-        if point is not None:
-            return self.read_disc(pixels, self.disc_box_at(pixels, field, point))
-        found = self.detect_discs(pixels, field)
+        found = self.detect_discs(pixels, field) if point is None else [self.disc_at(pixels, field, point)]
         reading = self.read_disc(pixels, found[0].box) if found else None
-        return replace(reading, detections=len(found)) if reading else None
+        detections = sum(each.confidence >= self.detection.confidence for each in found)
+        return replace(reading, detections=detections) if reading else None
 
     def detect_discs(self, pixels: np.ndarray, field: Field, confidence: float | None = None) -> list[Detection]:
         processing = replace(self.detection, confidence=confidence or self.detection.confidence)
@@ -70,15 +69,15 @@ class Networks:
         outputs = self.run["detection"](processing.prepare(window.cut(pixels)))
         return processing.finish(outputs["logits"], outputs["pred_boxes"], window)
 
-    def disc_box_at(self, pixels: np.ndarray, field: Field, point: Point) -> Box:
-        """The box of the disc that someone pointed at: the detector's best guess there, or one of the usual size."""
+    def disc_at(self, pixels: np.ndarray, field: Field, point: Point) -> Detection:
+        """The disc that someone pointed at: the detector's best guess there, or one of the usual size."""
         x, y = point
         for guess in self.detect_discs(pixels, field, confidence=0.01):
             left, top, right, bottom = guess.box
             if left < x < right and top < y < bottom:
-                return guess.box
+                return guess
         radius = field.diameter / DISCS_A_FIELD / 2
-        return x - radius, y - radius, x + radius, y + radius
+        return Detection((x - radius, y - radius, x + radius, y + radius), confidence=0.0)
 
     def read_disc(self, pixels: np.ndarray, box: Box) -> DiscReading | None:
         """Outline once to centre the crop on the disc itself, then again on that crop and its mirror image."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from retina_hub.processing.disc_cup import DiscCupProcessing, box_of, draw_mask, trace, vertical_ratio
 from retina_hub.processing.window import Box, Window
-from train.camera import imitate_camera
+from train.camera import imitate_camera, posterise
 from train.data import Case, DataError, read_mask, read_pixels
 from train.metrics import dice
 from train.tasks.task import Sample, Task, placement
@@ -18,6 +18,7 @@ from train.tasks.task import Sample, Task, placement
 KEPT_DIAMETER, KEPT_SIZE = 160, 384
 # Every set is sampled at one prevalence, so that recognising a camera says nothing about glaucoma.
 PREVALENCE = 0.27
+POSTERISED_SHARE = 0.15
 UNKNOWN = -1.0
 
 
@@ -114,7 +115,9 @@ class DiscCupTask(Task):
             # A crop tighter than ours.
             left, top, right, bottom = rng.integers(1, size // 7, 4)
             in_frame[:top] = in_frame[-bottom:] = in_frame[:, :left] = in_frame[:, -right:] = False
-        pixels = imitate_camera(pixels, rng, self.recipe.camera_strength, blur=3.5) * (in_frame & (pixels[..., :1] > 0))
+        in_frame &= pixels[..., :1] > 0
+        pixels = imitate_camera(pixels, rng, self.recipe.camera_strength, blur=3.5)
+        pixels = in_frame * (posterise(pixels, rng) if rng.random() < POSTERISED_SHARE else pixels)
         right_eye = case.right_eye if mirror[0] > 0 or case.right_eye == UNKNOWN else 1 - case.right_eye
         return {
             "pixel_values": self.processing.prepare(pixels),
