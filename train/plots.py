@@ -26,5 +26,6 @@ def plot_agreement(sets: dict[str, pd.DataFrame], path: Path) -> None:
         for deviations, style in ((0, "-"), (1.96, "--"), (-1.96, "--")):
             axes.axhline(difference.mean() + deviations * difference.std(), color="black", linestyle=style, lw=0.8)
         axes.set(title=f"vCDR, {name}", xlabel="Mean of ours and the experts'", ylabel="Ours minus the experts'")
-        axes.set(xlim=(0.1, 1), ylim=(-0.35, 0.35))
+        reach = max(0.35, 1.05 * difference.abs().max())
+        axes.set(xlim=(0, 1), ylim=(-reach, reach))
     figure.savefig(path, dpi=90)
