@@ -59,6 +59,11 @@ def test_poor_and_cropped_photographs_are_not_refused(example, change):
     assert refuse(change(example)) is None
 
 
+def test_a_dim_crop_in_a_white_border_is_not_refused(data):
+    crop = read_photograph(data / "REFUGE/images/g0007.jpg").pixels
+    assert refuse(np.pad(crop, ((200, 200), (200, 200), (0, 0)), constant_values=255)) is None
+
+
 @pytest.mark.parametrize("name", ["ARIA", "CHASE_DB1", "CODRAS", "Drishti-GS", "ORIGA", "ORVS", "REFUGE", "STARE"])
 def test_no_camera_is_refused(data, name):
     with (data / name / "metadata.csv").open() as file:

@@ -6,7 +6,7 @@ The rules pass whatever is doubtful, because the analysis also demands a disc an
 import cv2
 import numpy as np
 
-from retina_hub.photo.field import Field, find_field
+from retina_hub.photo.field import SEARCH_SIZE, Field, find_field
 from retina_hub.photo.patch import Patch, shrink, take_patch
 
 WORKING_SIZE = 128
@@ -41,7 +41,11 @@ def refusal(pixels: np.ndarray, field: Field) -> str | None:
 
 
 def _whole(pixels: np.ndarray, field: Field) -> Patch:
-    return take_patch(pixels, field, field.box, WORKING_SIZE / field.diameter)
+    """Set in by the search's precision, because a last line of a white border would pass for roughness."""
+    left, top, right, bottom = field.box
+    inset = min(max(pixels.shape) // SEARCH_SIZE + 1, (right - left) // 8, (bottom - top) // 8)
+    box = left + inset, top + inset, right - inset, bottom - inset
+    return take_patch(pixels, field, box, WORKING_SIZE / field.diameter)
 
 
 def _wrong_colour(patch: Patch, field: Field) -> str | None:
