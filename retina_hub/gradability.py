@@ -50,7 +50,7 @@ def _colours(analysis: Analysis, disc: Disc) -> int:
     """How many colours a grid of 48 x 48 points on the disc's box meets."""
     assert analysis.photograph is not None
     corners = np.clip([disc.outline.min(0), disc.outline.max(0)], 0, np.subtract(analysis.photograph.shape[1::-1], 1))
-    x, y = np.linspace(*corners, 48).astype(int).T
+    x, y = np.linspace(corners[0], corners[1], 48).astype(int).T
     return len(np.unique(analysis.photograph[y[:, None], x] @ [1, 2**8, 2**16]))
 
 
