@@ -61,7 +61,7 @@ def test_poor_and_cropped_photographs_are_not_refused(example, change):
 
 def test_a_dim_crop_in_a_white_border_is_not_refused(data):
     crop = read_photograph(data / "REFUGE/images/g0007.jpg").pixels
-    assert refuse(np.pad(crop, ((200, 200), (200, 200), (0, 0)), constant_values=255)) is None
+    assert refuse(bordered(crop, (255, 255, 255), 200)) is None
 
 
 @pytest.mark.parametrize("name", ["ARIA", "CHASE_DB1", "CODRAS", "Drishti-GS", "ORIGA", "ORVS", "REFUGE", "STARE"])
