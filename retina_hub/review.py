@@ -46,7 +46,7 @@ def correct(
     if cup is not None and cv2.pointPolygonTest(outline.astype(np.float32), cup.mean(0).tolist(), False) < 0:
         raise ValueError("The cup must lie inside the disc.")
     disc = measure_disc(outline, cup, corrected.eye)
-    return measure_around_disc(screen(replace(corrected, vcdr_low=None, vcdr_high=None), disc, appearance=None), disc)
+    return measure_around_disc(screen(replace(corrected, vcdr_low=None, vcdr_high=None), disc, drawn=True), disc)
 
 
 def _checked(outline: np.ndarray | None, name: str, shape: tuple[int, ...]) -> np.ndarray:

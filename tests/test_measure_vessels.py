@@ -297,6 +297,16 @@ def test_labels_hold_along_a_vessel_and_through_a_crossing(angle):
     assert (labels[vein & away] == VEIN).all()
 
 
+def test_an_artery_that_touches_a_vein_keeps_its_label_and_adds_nothing_to_the_veins_width():
+    artery, vein = draw(ray(0, -200, 200) - 4j, 7), draw(ray(0, -200, 200) + 4j, 10)
+    lone_vein = draw(ray(0, -200, 200) + 100j, 10)
+    tree = trace_vessels(artery | vein | lone_vein)
+    labels = label_vessels(tree, np.where(artery & ~vein, 0.97, 0.03).astype(np.float32))
+    assert (labels[artery & ~vein] == ARTERY).all()
+    assert (labels[vein] == VEIN).all()
+    assert measure_vessels(tree, labels)["vein_calibre_px"] == pytest.approx(10, rel=0.05)
+
+
 def test_thinning_agrees_with_scikit_image(eye):
     mask = np.pad(eye[400:620, 400:620] > 0, 1)
     assert np.array_equal(thin(mask.astype(np.uint8)), np.flatnonzero(skimage.morphology.thin(mask)))

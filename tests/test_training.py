@@ -2,25 +2,33 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import torch
 from hub_stand_in import OWNER, running_hub
 from huggingface_hub import ModelCard
 from labelled_sets import replace_in_metadata, write_set
+from PIL import Image
 from safetensors import safe_open
 from safetensors.torch import load_file
+from small_models import SMALL_CONFIGS
 
+from retina_hub import analyze
+from retina_hub.runtime.eager import EagerNetwork
+from retina_hub.runtime.networks import Networks
 from retina_hub.runtime.weights import load_weights
 from train.__main__ import main
 from train.checkpoint import Checkpoint, Progress
 from train.data import load_cases
 from train.optimizer import build_optimizers
+from train.papers.__main__ import score_model
 from train.recipe import Recipe
 from train.tasks import TASKS
 
@@ -69,6 +77,33 @@ def test_a_recipe_trains_on_one_set_into_a_model_that_the_analysis_takes(train, 
     assert load_weights(out / "model").models[role].folder == out / "model"
 
 
+@pytest.mark.parametrize(
+    ("recipe", "model_type", "role", "figure"),
+    [
+        ("faster-rcnn", "faster_rcnn_disc", "detection", "map_50"),
+        ("maskformer-swin-base", "disc_cup_maskformer", "disc_cup", "ellipse_rim_iou"),
+    ],
+)
+def test_a_papers_model_trains_publishes_loads_alone_and_replaces_the_default(
+    train, out, clinic, example, tmp_path, recipe, model_type, role, figure
+):
+    with running_hub(tmp_path) as hub:
+        config = f"config: {json.dumps(SMALL_CONFIGS[model_type])}"
+        train("--set", config, "--push-to-hub", f"{OWNER}/ours", recipe=recipe)
+        [code] = re.findall(r"(?s)```python\n(.*?)```", hub.repos[f"{OWNER}/ours"].files["README.md"].decode())
+        Image.fromarray(example).save(tmp_path / "fundus.jpg")
+        # Two steps of training may find no disc, so the example stops before it uses the result.
+        code = "import sys; sys.modules['retina_hub'] = None\n" + code.partition("Image.fromarray")[0]
+        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+    picture = cv2.resize(example, (64, 64))
+    exported = Networks(load_weights(out / "model"), "openvino-fp32").run[role](picture)
+    for name, expected in EagerNetwork(out / "model", "cpu")(picture).items():
+        assert exported[name] == pytest.approx(expected, abs=0.01)
+    assert analyze(example, weights=out / "model").models[role].startswith("model ")
+    assert 0 <= score_model(out / "model", clinic.parent, "held_back", None)["sets"]["clinic"][figure] <= 1
+
+
 def test_fine_tuning_moves_the_released_weights_a_little_and_pushes_them(train, out, tmp_path):
     with running_hub(tmp_path) as hub:
         record = train("--fine-tune", "--push-to-hub", f"{OWNER}/our-cups")
@@ -103,7 +138,7 @@ def test_a_seed_decides_the_weights(train, out):
 
 
 def test_augmented_samples_come_from_training_photographs_alone(train, clinic, monkeypatch):
-    task, drawn = TASKS["disc_cup"], set()
+    task, drawn = TASKS["disc_cup"]["cameras"], set()
     sample = task.sample
 
     def recording_sample(self, rng):
@@ -127,6 +162,7 @@ def test_augmented_samples_come_from_training_photographs_alone(train, clinic, m
         (["--set", "task: cups"], "task must be one of"),
         (["--start-from", "./missing"], "There is no folder of weights at ./missing"),
         (["--start-from", ROOT / "retina_hub/weights/yolo11"], "is yolo11_disc, but the recipe's is disc_cup_unet"),
+        (["--fine-tune", "--set", "config: {encoder: resnet10t}"], "has other layers than the recipe's config"),
         (["--push-to-hub", "cups"], "as OWNER/cups"),
     ],
 )

@@ -19,7 +19,7 @@ from train.loop import fit, start_accelerator
 from train.run_folder import claim_folder
 from train.sources import find_sets
 from train.start import RELEASED, RecipeError, new_model, read_recipe, trained_model
-from train.tasks import TASKS
+from train.tasks import task_class
 
 CANNOT_RUN = 2
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -53,12 +53,13 @@ def train(
     with TemporaryDirectory() as scratch:
         folder, sets = find_sets(data, recipe.sets, Path(scratch))
         recipe = replace(recipe, sets=sets, processing=processing | recipe.processing)
-        if not (cases := load_cases(folder, sets, "train")):
+        if not (cases := load_cases(folder, sets, "train", recipe.split)):
             raise DataError(f"{data} has no photograph to train on outside its test split.")
         if accelerator.is_main_process:
             claim_folder(out, recipe, start_from, cases)
         # Both now, so that a bad label stops the run before it has cost anything.
-        task, held_back = (TASKS[recipe.task](recipe, each) for each in (cases, load_cases(folder, sets, "held_back")))
+        task = task_class(recipe)(recipe, cases)
+        held_back = task_class(recipe)(recipe, load_cases(folder, sets, "held_back", recipe.split))
 
     record: dict[str, Any] = {"recipe": asdict(recipe), "start_from": start_from}
     if fine_tune and accelerator.is_main_process:

@@ -81,8 +81,7 @@ def summarise(rows: pd.DataFrame, calibration: Calibration) -> dict[str, float]:
         "with_glaucoma": sick.sum(),
         "vcdr_mae": rows.error.mean(),
         "interval_coverage": (rows.error <= calibration.half_interval(rows.spread)).mean(),
-        "auc_vcdr": roc_auc_score(sick, rows.vcdr),
-        "auc_appearance": roc_auc_score(sick, rows.appearance),
+        **{f"auc_{name}": roc_auc_score(sick, rows[name]) for name in ("vcdr", "appearance") if name in rows},
         "auc_glaucoma_probability": roc_auc_score(sick, probability),
         "sensitivity": referred[sick].mean(),
         "specificity": 1 - referred[~sick].mean(),
@@ -104,7 +103,7 @@ def calibrate(
     drawn = rows.filter(like="drawn_").rename(columns=lambda name: name.removeprefix("drawn_"))
     calibration = Calibration(
         prevalence,
-        fit_risk(read[list(DIRECTIONS)], read, prevalence),
+        fit_risk(read.filter(DIRECTIONS), read, prevalence),
         fit_risk(drawn, rows, prevalence),
         *fit_interval(read),
         WIDEST_INTERVAL,

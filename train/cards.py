@@ -20,11 +20,14 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 RESEARCH_ONLY = {"license": "other", "license_name": "research-only"}
+SEGMENTER = ("image-segmentation", RESEARCH_ONLY, ["disc_dice", "cup_dice", "vcdr_mae", "auc_vcdr"])
 # By model type: the Hub's name for its task, its licence, and the figures that describe it.
 KINDS: dict[str, tuple[str, dict[str, Any], list[str]]] = {
     "vaht_bisrnet": ("image-segmentation", RESEARCH_ONLY, ["vessel_dice", "vessel_cldice", "artery_dice", "vein_dice"]),
     "yolo11_disc": ("object-detection", {"license": "agpl-3.0"}, ["disc_found"]),
-    "disc_cup_unet": ("image-segmentation", RESEARCH_ONLY, ["disc_dice", "cup_dice", "vcdr_mae", "auc_vcdr"]),
+    "faster_rcnn_disc": ("object-detection", RESEARCH_ONLY, ["disc_found"]),
+    "disc_cup_unet": SEGMENTER,
+    "disc_cup_maskformer": SEGMENTER,
     "fundus_analysis": (
         "image-classification",
         RESEARCH_ONLY,
@@ -63,6 +66,7 @@ def make_card(folder: Path, repo_id: str, evaluation: dict[str, Any] | None, **f
     )
     text = TEMPLATES.get_template(f"{config['model_type']}.md").render(
         repo_id=repo_id,
+        config=config,
         evaluation=evaluation,
         sets=sets,
         figures={figure: FIGURE_LABELS[figure] for figure in figures},
@@ -100,8 +104,10 @@ def write_released_cards(weights: Weights, copies: Path) -> None:
 
 
 def _model_facts(folder: Path) -> dict[str, Any]:
+    training = read_json(folder / "training.json")
     return {
-        "training": read_json(folder / "training.json"),
+        "training": training,
+        "as_in_paper": training["recipe"].get("augmentation") == "paper",
         "processor": read_json(folder / "preprocessor_config.json"),
     }
 

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from retina_hub.processing.disc_cup import CUP, RIM
 from train.metadata import METADATA, DataError, file_columns, read_metadata
 
 Part = Literal["train", "held_back", "test"]
+Split = tuple[float, float, float]
+"""The shares of those three parts."""
 # How far compression may have moved a mask's grey levels.
 LEVEL_TOLERANCE = 8
 
@@ -27,22 +29,37 @@ class Case(dict[str, Any]):
         raise DataError(f"{self['file_name']} has no {column} in its {METADATA}.")
 
 
-def load_rows(folder: Path) -> pd.DataFrame:
+def load_rows(folder: Path, split: Split | None = None) -> pd.DataFrame:
     """A set's rows, with absolute paths and each one's `part`. A fifth of the non-test subjects is held back."""
     rows = read_metadata(folder)
     subjects = rows.get("subject", rows.file_name).fillna(rows.file_name)
     tested = rows.split == "test"
     if leaked := sorted(set(subjects[tested]) & set(subjects[~tested])):
         raise DataError(f"{folder / METADATA}: subject {leaked[0]} is both in the test split and outside it.")
-    others = sorted(set(subjects[~tested]), key=lambda name: hashlib.sha256(name.encode()).digest())
+    others = _shuffled(subjects[~tested])
     held_back = subjects.isin(others[: round(len(others) / 5)])
+    parts = np.where(tested, "test", np.where(held_back, "held_back", "train"))
     for column in file_columns(rows):
         rows[column] = rows[column].map(lambda name: str(folder / name), na_action="ignore")
-    return rows.assign(set=folder.name, part=np.where(tested, "test", np.where(held_back, "held_back", "train")))
+    return rows.assign(set=folder.name, part=_divide(subjects, rows.get("glaucoma"), split) if split else parts)
 
 
-def load_cases(data: Path, sets: Iterable[str], part: Part) -> list[Case]:
-    tables = [load_rows(data / name) for name in sets]
+def _shuffled(subjects: Iterable[str]) -> list[str]:
+    return sorted(set(subjects), key=lambda name: hashlib.sha256(name.encode()).digest())
+
+
+def _divide(subjects: pd.Series, glaucoma: pd.Series | None, split: Split) -> pd.Series:
+    """Each row's part under a paper's split. A subject stays whole, and every part has the set's prevalence."""
+    sick = set() if glaucoma is None else set(subjects[glaucoma == 1])
+    part_of: dict[str, Part] = {}
+    for group in map(_shuffled, (sick, set(subjects) - sick)):
+        ends = np.rint(len(group) * np.cumsum(split) / sum(split))
+        part_of |= {name: get_args(Part)[ends.searchsorted(rank, "right")] for rank, name in enumerate(group)}
+    return subjects.map(part_of)
+
+
+def load_cases(data: Path, sets: Iterable[str], part: Part, split: Split | None = None) -> list[Case]:
+    tables = [load_rows(data / name, split) for name in sets]
     _refuse_shared_photographs(pair for rows in tables for pair in zip(rows.file_name, rows.part, strict=True))
     return [
         Case({column: value for column, value in row.items() if value is not None})

@@ -20,6 +20,10 @@ def dice(first: np.ndarray, second: np.ndarray) -> float:
     return float(2 * (first & second).sum() / max(first.sum() + second.sum(), 1))
 
 
+def iou(first: np.ndarray, second: np.ndarray) -> float:
+    return float((first & second).sum() / max((first | second).sum(), 1))
+
+
 def centre_line_dice(first: np.ndarray, second: np.ndarray) -> float:
     """clDice (Shit et al. 2021): the harmonic mean of how much of each mask's skeleton lies in the other mask."""
     if not (first & second).any():
@@ -36,6 +40,11 @@ def auc(sick: np.ndarray, scores: np.ndarray) -> float:
     return float((ranks[sick].mean() - (sick.sum() + 1) / 2) / (~sick).sum())
 
 
+def read_field(case: Case, shape: tuple[int, ...]) -> np.ndarray:
+    """Where vessels are scored: the set's field-of-view mask, or else everywhere."""
+    return read_mask(case, "fov", shape) > 127 if case.get("fov_file_name") else np.ones(shape[:2], bool)
+
+
 def compare(case: Case, result: Case, folder: Path) -> dict[str, float]:
     """One photograph's figures, for whichever labels it has."""
     shape = Image.open(case["file_name"]).size[::-1]
@@ -46,7 +55,7 @@ def compare(case: Case, result: Case, folder: Path) -> dict[str, float]:
 
     figures: dict[str, float] = {"graded": result["status"] == "ok"}
     if case.get("vessels_file_name"):
-        in_field = read_mask(case, "fov", shape) > 127 if case.get("fov_file_name") else np.ones(shape, bool)
+        in_field = read_field(case, shape)
         truth, found = (in_field & (each > 127) for each in masks("vessels"))
         figures |= {"vessel_dice": dice(truth, found), "vessel_cldice": centre_line_dice(truth, found)}
     if case.get("artery_vein_file_name"):

@@ -25,7 +25,12 @@ class Recipe:
     config: dict[str, Any] = field(default_factory=dict)
     processing: dict[str, Any] = field(default_factory=dict)
     pretrained_encoder: str | None = None
-    """The `timm` weights that the encoder starts from."""
+    """The weights that the encoder starts from: `timm`'s, or for MaskFormer a Swin of the Hub."""
+    pretrained_model: str | None = None
+    """A whole MaskFormer to start from, in place of `pretrained_encoder`."""
+    augmentation: Literal["cameras", "paper"] = "cameras"
+    split: tuple[float, float, float] | None = None
+    """Shares of every photograph to train on, hold back and test, in place of the sets' own splits."""
     camera_strength: float = 1.0
     patch_size: int = 256
     sparse_sets: list[str] = field(default_factory=list)

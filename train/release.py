@@ -14,6 +14,8 @@ from retina_hub.runtime.weights import MODEL_FILES, ROLES, load_weights, read_js
 def training_record(folder: Path) -> dict[str, Any]:
     """A run's record, with that of the local run that it continued as `earlier`."""
     record = read_json(folder / "training.json")
+    if record["recipe"].get("split"):
+        raise typer.BadParameter(f"{folder} has a split of its own, so it has trained on test photographs.")
     if record["start_from"] and (start := Path(record["start_from"])).is_dir():
         return record | {"start_from": None, "earlier": training_record(start)}
     return record
@@ -21,11 +23,12 @@ def training_record(folder: Path) -> dict[str, Any]:
 
 def release(folders: Annotated[list[Path] | None, typer.Argument(help="The `model` folders of runs.")] = None) -> None:
     bundled = load_weights().models
-    for folder in folders or []:
+    records = {folder: training_record(folder) for folder in folders or []}
+    for folder, record in records.items():
         target = bundled[ROLES[read_json(folder / "config.json")["model_type"]]].folder
         for name in MODEL_FILES:
             shutil.copyfile(folder / name, target / name)
-        (target / "training.json").write_text(json.dumps(training_record(folder), indent=2) + "\n")
+        (target / "training.json").write_text(json.dumps(record, indent=2) + "\n")
     for model in bundled.values():
         for stale in model.folder.glob("*.py"):
             stale.unlink()

@@ -4,7 +4,6 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-import timm
 import yaml
 from pydantic import TypeAdapter
 from transformers import AutoConfig, AutoModel
@@ -12,8 +11,9 @@ from transformers import AutoConfig, AutoModel
 from retina_hub.models import ARCHITECTURES
 from retina_hub.runtime.eager import FromBytes
 from retina_hub.runtime.weights import WeightsError, load_weights, locate, read_json
+from train.pretrained import load_pretrained
 from train.recipe import Recipe
-from train.tasks import TASKS
+from train.tasks import TASKS, task_class
 
 RELEASED = "released"
 """As a starting point, the bundled model for the recipe's task."""
@@ -32,7 +32,7 @@ def read_recipe(path: Path, overrides: list[str], fine_tune: bool) -> Recipe:
         for name, known in (("task", TASKS), ("model_type", ARCHITECTURES)):
             if getattr(recipe, name) not in known:
                 raise ValueError(f"{name} must be one of {', '.join(known)}.")
-        TASKS[recipe.task].processing_class(**recipe.processing)
+        task_class(recipe).processing_class(**recipe.processing)
     except (TypeError, ValueError, yaml.YAMLError) as error:
         raise RecipeError(f"Cannot use {path} with its --set lines, each written as 'name: value': {error}") from error
     return recipe
@@ -40,9 +40,7 @@ def read_recipe(path: Path, overrides: list[str], fine_tune: bool) -> Recipe:
 
 def new_model(recipe: Recipe) -> Any:
     model = AutoModel.from_config(AutoConfig.for_model(recipe.model_type, **recipe.config))
-    if recipe.pretrained_encoder:
-        weights = timm.create_model(recipe.pretrained_encoder, pretrained=True).state_dict()
-        model.encoder.load_state_dict({name: weights[name] for name in model.encoder.state_dict()})
+    load_pretrained(model, recipe)
     return model
 
 
@@ -52,7 +50,13 @@ def trained_model(recipe: Recipe, name: str) -> tuple[Any, dict[str, Any]]:
     if (found := read_json(folder / "config.json").get("model_type")) != recipe.model_type:
         raise WeightsError(f"The model_type of {name} is {found}, but the recipe's is {recipe.model_type}.")
     saved = read_json(folder / "preprocessor_config.json")
-    names = {field.name for field in fields(TASKS[recipe.task].processing_class)}
+    names = {field.name for field in fields(task_class(recipe).processing_class)}
     model = FromBytes(folder).model
     model.config.update(recipe.config)
+    if _shapes(AutoModel.from_config(model.config)) != _shapes(model):
+        raise WeightsError(f"{name} has other layers than the recipe's config describes. Use the recipe that made it.")
     return model, {name: value for name, value in saved.items() if name in names}
+
+
+def _shapes(model: Any) -> dict[str, tuple[int, ...]]:
+    return {name: tensor.shape for name, tensor in model.state_dict().items()}

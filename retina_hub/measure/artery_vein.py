@@ -8,6 +8,8 @@ from retina_hub.result import ARTERY, VEIN
 CONTINUITY = 60.0
 """A straight continuation weighs as much as this many pixels' length of a segment's own evidence."""
 ROUNDS = 20
+SURE = 0.9
+"""A pixel this sure keeps its own call, since an artery and a vein that touch are traced as one segment."""
 
 
 def label_vessels(vessels: np.ndarray | VesselTree, artery_probability: np.ndarray) -> np.ndarray:
@@ -20,10 +22,11 @@ def label_vessels(vessels: np.ndarray | VesselTree, artery_probability: np.ndarr
     leaning = _pool_across_junctions(tree, own)
 
     labels = np.zeros(tree.mask.size, np.uint8)
-    # Specks have no centre line, and keep their own call.
     everywhere = np.flatnonzero(tree.mask)
     labels[everywhere] = np.where(probability[everywhere] > 0.5, ARTERY, VEIN)
-    labels[tree.pixels] = np.where(leaning[tree.segment[tree.owner]] > 0, ARTERY, VEIN) * (tree.cover > 0)
+    # Specks, which have no centre line, keep their own call too.
+    follows = (tree.cover > 0) & (np.abs(probability[tree.pixels] - 0.5) < SURE - 0.5)
+    labels[tree.pixels[follows]] = np.where(leaning[tree.segment[tree.owner[follows]]] > 0, ARTERY, VEIN)
     return labels.reshape(tree.mask.shape)
 
 

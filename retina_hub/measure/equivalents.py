@@ -9,9 +9,9 @@ from retina_hub.measure.network import Network
 
 ARTERIOLE_COEFFICIENT, VENULE_COEFFICIENT = 0.88, 0.95
 WIDEST, FEWEST = 6, 4
-SHORTEST_SAMPLE = 5
-"""The least centre line, in pixels, that gives one vessel a width."""
-ZONE_B_CIRCLES = np.linspace(2.1, 2.9, 9)
+SHORTEST_SAMPLE = 15
+"""The least centre line, in pixels, that gives a width. A shorter path is often two vessels that overlap."""
+ZONE_B_CIRCLES = np.linspace(2.05, 2.95, 17)
 
 
 def knudtson(widths: Iterable[float], coefficient: float) -> float:
@@ -40,7 +40,7 @@ def radial_spans(network: Network, centre: complex) -> tuple[np.ndarray, np.ndar
 def central_equivalent(
     network: Network, zone_b: np.ndarray, spans: tuple[np.ndarray, np.ndarray], radius: float, coefficient: float
 ) -> float | None:
-    """The median equivalent over circles in zone B. On a circle, no trunk is counted along with its own branches."""
+    """The mean equivalent over circles in zone B. On a circle, no trunk is counted along with its own branches."""
     tree, points = network.tree, measured_points(network, zone_b)
     near, far = spans
     path = network.path[tree.segment[points]]
@@ -50,4 +50,4 @@ def central_equivalent(
         crosses = (near < circle) & (circle <= far) & (length >= SHORTEST_SAMPLE)
         if crosses.sum() >= FEWEST:
             equivalents.append(knudtson(area[crosses] / length[crosses], coefficient))
-    return float(np.median(equivalents)) if 2 * len(equivalents) > len(ZONE_B_CIRCLES) else None
+    return float(np.mean(equivalents)) if 2 * len(equivalents) > len(ZONE_B_CIRCLES) else None

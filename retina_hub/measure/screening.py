@@ -76,17 +76,17 @@ def referral_rules(disc: Disc) -> tuple[str, ...]:
     return tuple(rules)
 
 
-def screen(analysis: Analysis, disc: Disc, appearance: float | None) -> Analysis:
-    """The analysis with this disc and its screening result. `appearance` is None for outlines that a person drew."""
+def screen(analysis: Analysis, disc: Disc, appearance: float | None = None, drawn: bool = False) -> Analysis:
+    """The analysis with this disc and its screening result. `drawn` is for outlines that a person drew."""
     rules = referral_rules(disc)
     sentences = [f"Refer because {' and '.join(rules)}."] if rules else []
     refer = bool(rules)
     if calibration := analysis.calibration:
-        model = calibration.corrected_risk if appearance is None else calibration.risk
+        model = calibration.corrected_risk if drawn else calibration.risk
         inputs = risk_inputs(disc, appearance)
         probability, shares = model.probability(inputs), model.shares(inputs)
         refer |= probability >= model.threshold
-        sentences.append(_explain_risk(probability, model.threshold, shares, bool(rules), appearance is None))
+        sentences.append(_explain_risk(probability, model.threshold, shares, bool(rules), drawn))
         analysis = replace(
             analysis,
             glaucoma_probability=probability,

@@ -10,6 +10,10 @@ from transformers import (
     AutoModelForSemanticSegmentation,
 )
 
+from retina_hub.models.faster_rcnn.image_processing_faster_rcnn import FasterRcnnDiscImageProcessor
+from retina_hub.models.faster_rcnn.modeling_faster_rcnn import FasterRcnnDiscForObjectDetection
+from retina_hub.models.maskformer.image_processing_maskformer import DiscCupMaskformerImageProcessor
+from retina_hub.models.maskformer.modeling_maskformer import DiscCupMaskformerForSemanticSegmentation
 from retina_hub.models.unet.image_processing_unet import DiscCupUnetImageProcessor
 from retina_hub.models.unet.modeling_unet import DiscCupUnetForSemanticSegmentation
 from retina_hub.models.vaht_bisrnet.image_processing_vaht_bisrnet import VahtBisrnetImageProcessor
@@ -30,6 +34,10 @@ ARCHITECTURES = {
     for each in (
         Architecture(VahtBisrnetForSemanticSegmentation, VahtBisrnetImageProcessor, AutoModelForSemanticSegmentation),
         Architecture(Yolo11DiscForObjectDetection, Yolo11DiscImageProcessor, AutoModelForObjectDetection),
+        Architecture(FasterRcnnDiscForObjectDetection, FasterRcnnDiscImageProcessor, AutoModelForObjectDetection),
+        Architecture(
+            DiscCupMaskformerForSemanticSegmentation, DiscCupMaskformerImageProcessor, AutoModelForSemanticSegmentation
+        ),
         Architecture(DiscCupUnetForSemanticSegmentation, DiscCupUnetImageProcessor, AutoModelForSemanticSegmentation),
     )
 }

@@ -62,7 +62,7 @@ class VesselProcessing:
             channels.append(cv2.bitwise_and(clahe.apply(cv2.bitwise_and(stretched, in_field)), in_field))
         return cv2.merge(channels)
 
-    def finish(self, logits: np.ndarray, window: Window, in_field: np.ndarray) -> VesselMaps:
+    def finish(self, logits: np.ndarray | list[np.ndarray], window: Window, in_field: np.ndarray) -> VesselMaps:
         """Read the vessel, artery and vein logits, (3, size, size)."""
         vessel, artery, vein = logits[:3]
         offset = 127.5 - LEVELS_PER_LOGIT * np.log(self.threshold / (1 - self.threshold))

@@ -8,6 +8,7 @@ from functools import lru_cache
 from threading import Lock
 from typing import Any
 
+import cv2
 import numpy as np
 
 from retina_hub.photo.field import Field
@@ -29,9 +30,10 @@ DISCS_A_FIELD, DISCS_A_NARROW_FIELD = 6, 5
 @dataclass(frozen=True, eq=False)
 class DiscReading:
     outlines: Outlines
-    appearance: float
-    """The network's log-odds of glaucoma, before calibration."""
+    appearance: float | None
+    """The network's log-odds of glaucoma, before calibration, where it has a head for them."""
     right_eye_logit: float
+    """0 without a head for it."""
     detections: int = 1
     """How many discs the detector saw. This one is the likeliest; 0 where someone pointed at one that it missed."""
 
@@ -90,17 +92,21 @@ class Networks:
         plain, mirrored = run(crop), run(np.ascontiguousarray(crop[:, ::-1]))
         if not (outlines := processing.finish((plain["logits"] + mirrored["logits"][..., ::-1]) / 2, window)):
             return None
-        appearance = float(plain["glaucoma_logits"] + mirrored["glaucoma_logits"]) / 2
-        return DiscReading(outlines, appearance, float(plain["right_eye_logits"] - mirrored["right_eye_logits"]) / 2)
+        scores = [each["glaucoma_logits"] for each in (plain, mirrored) if "glaucoma_logits" in each]
+        right_eye = float(plain.get("right_eye_logits", 0) - mirrored.get("right_eye_logits", 0)) / 2
+        return DiscReading(outlines, float(np.mean(scores)) if scores else None, right_eye)
 
     def map_vessels(self, pixels: np.ndarray, field: Field, disc_diameter: float | None) -> VesselMaps:
+        """Averaged with the mirror image, which is more accurate and measures a left eye as it does a right one."""
         window = self.vessels.window(field)
         if disc_diameter and field.diameter < DISCS_A_NARROW_FIELD * disc_diameter and not field.is_round:
             # A crop is not enlarged to a whole field's size, where its vessels would be wider than any real one.
             margin = (DISCS_A_NARROW_FIELD * disc_diameter / field.diameter - 1) / 2
             window = Window.around(field.box, window.size, margin)
         in_field = field_mask(field, window)
-        logits = self.run["vessels"](self.vessels.prepare(window.cut(pixels), in_field))["logits"]
+        view = self.vessels.prepare(window.cut(pixels), in_field)
+        plain, mirrored = (self.run["vessels"](each)["logits"] for each in (view, cv2.flip(view, 1)))
+        logits = [cv2.addWeighted(plain[index], 0.5, cv2.flip(mirrored[index], 1), 0.5, 0) for index in range(3)]
         return self.vessels.finish(logits, window, in_field)
 
 

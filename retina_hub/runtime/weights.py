@@ -14,7 +14,13 @@ BUNDLED = Path(__file__).parents[1] / "weights"
 MANIFEST = "fundus-analysis"
 FORMAT_VERSION = 1
 MODEL_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
-ROLES = {"vaht_bisrnet": "vessels", "yolo11_disc": "detection", "disc_cup_unet": "disc_cup"}
+ROLES = {
+    "vaht_bisrnet": "vessels",
+    "yolo11_disc": "detection",
+    "faster_rcnn_disc": "detection",
+    "disc_cup_unet": "disc_cup",
+    "disc_cup_maskformer": "disc_cup",
+}
 """Each model type's part in the analysis."""
 CALIBRATED_ROLES = ("detection", "disc_cup")
 

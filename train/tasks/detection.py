@@ -15,7 +15,7 @@ from train.data import Case, read_mask, read_pixels
 from train.tasks.disc_cup import disc_box
 from train.tasks.task import Sample, Task, placement
 
-KEPT_SIZE = 512
+LEAST_KEPT_SIZE = 512
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class DetectionTask(Task):
 
     def decode(self, case: Case) -> Boxed:
         pixels = read_pixels(case)
-        window = Window.around(find_field(pixels).box, KEPT_SIZE)
+        window = Window.around(find_field(pixels).box, max(LEAST_KEPT_SIZE, self.processing.size))
         if case.get("disc_cup_file_name"):
             corners = np.reshape(disc_box(case, read_mask(case, "disc_cup", pixels.shape)), (2, 2))
             centre, extent = corners.mean(0) - 0.5, corners[1] - corners[0]
@@ -64,14 +64,14 @@ class DetectionTask(Task):
 
     def frame(self, case: Boxed, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         """The centre and the side of the square to look at."""
-        diameter, draw = case.extent.max(), rng.random()
+        whole, diameter, draw = len(case.view), case.extent.max(), rng.random()
         if draw < 0.5:
-            return KEPT_SIZE / 2 + rng.normal(0, 12, 2), KEPT_SIZE * rng.uniform(0.9, 1.2)
+            return whole / 2 + rng.normal(0, 12, 2), whole * rng.uniform(0.9, 1.2)
         if draw < 0.85:
-            side = min(diameter * np.exp(rng.uniform(0.05, 1.7)), 1.2 * KEPT_SIZE)
+            side = min(diameter * np.exp(rng.uniform(0.05, 1.7)), 1.2 * whole)
             return case.centre + rng.uniform(-0.45, 0.45, 2) * (side - diameter), side
         # Anywhere, so that the disc is often out of frame.
-        return rng.uniform(0.25, 0.75, 2) * KEPT_SIZE, KEPT_SIZE * rng.uniform(0.2, 0.7)
+        return rng.uniform(0.25, 0.75, 2) * whole, whole * rng.uniform(0.2, 0.7)
 
     def sample(self, rng: np.random.Generator) -> Sample:
         size, label = self.processing.size, np.zeros(4, np.float32)
@@ -106,7 +106,7 @@ class DetectionTask(Task):
         return {"pixel_values": self.processing.prepare(pixels), "labels": label}
 
     def score_one(self, model: Any, decoded: Boxed) -> Iterator[tuple[str, float]]:
-        window = Window(0, 0, KEPT_SIZE, self.processing.size)
+        window = Window(0, 0, len(decoded.view), self.processing.size)
         outputs = self.predict(model, self.processing.prepare(window.cut(decoded.view)))
         found = self.processing.finish(outputs["logits"], outputs["pred_boxes"], window)
         centre = np.reshape(found[0].box, (2, 2)).mean(0) if found else np.inf

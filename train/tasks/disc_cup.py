@@ -137,7 +137,7 @@ class DiscCupTask(Task):
         yield "cup_dice", dice(mask > 192, cup)
         if found:
             yield "vcdr_error", abs(vertical_ratio(found.disc, found.cup) - cup.any(1).sum() / disc.any(1).sum())
-        if decoded.right_eye != UNKNOWN:
+        if decoded.right_eye != UNKNOWN and "right_eye_logits" in outputs:
             yield "eye_accuracy", (outputs["right_eye_logits"] > 0) == decoded.right_eye
-        if decoded.glaucoma != UNKNOWN:
+        if decoded.glaucoma != UNKNOWN and "glaucoma_logits" in outputs:
             yield "glaucoma_accuracy", (outputs["glaucoma_logits"] > 0) == decoded.glaucoma

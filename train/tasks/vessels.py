@@ -50,23 +50,28 @@ class VesselTask(Task):
         sparse = case["set"] in self.recipe.sparse_sets
         return Traced(window.cut(pixels), field_mask(field, window), window.cut(masks), sparse)
 
+    def vary_look(self, traced: Traced, rng: np.random.Generator) -> np.ndarray:
+        if rng.random() < 0.75:
+            return imitate_camera(traced.view, rng, self.recipe.camera_strength, blur=1.5)
+        return traced.view
+
+    def vary_pose(self, rng: np.random.Generator) -> tuple[float, float, tuple[float, float]]:
+        """A zoom, an angle and a mirror. Half of the patches keep their pixels exactly, as analysis sees them."""
+        exact = rng.random() < 0.5
+        zoom, degrees = (1, 90 * rng.integers(4)) if exact else (np.exp(rng.uniform(-0.3, 0.3)), rng.uniform(0, 360))
+        return zoom, float(degrees), (rng.choice([-1, 1]), 1)
+
     def sample(self, rng: np.random.Generator) -> Sample:
         if self.drawn % PATCHES_PER_PHOTOGRAPH == 0:
             traced = self.pick(rng)
-            view = traced.view
-            if rng.random() < 0.75:
-                view = imitate_camera(view, rng, self.recipe.camera_strength, blur=1.5)
-            self.pool.append((self.processing.prepare(view, traced.in_field), traced))
+            self.pool.append((self.processing.prepare(self.vary_look(traced, rng), traced.in_field), traced))
         self.drawn += 1
         prepared, traced = self.pool[rng.integers(len(self.pool))]
 
         size, half = self.recipe.patch_size, self.processing.size / 2
         while not traced.in_field[tuple((centre := rng.integers(half / 6, 11 * half / 6, 2))[::-1])]:
             pass
-        # Half of the patches keep their pixels exactly, as analysis sees them.
-        exact = rng.random() < 0.5
-        zoom, degrees = (1, 90 * rng.integers(4)) if exact else (np.exp(rng.uniform(-0.3, 0.3)), rng.uniform(0, 360))
-        matrix = placement(centre + 0.5, size, zoom, float(degrees), (rng.choice([-1, 1]), 1))
+        matrix = placement(centre + 0.5, size, *self.vary_pose(rng))
         pixels, masks = (cv2.warpAffine(image, matrix, (size, size)) for image in (prepared, traced.masks))
 
         vessel, artery, vein = masks.transpose(2, 0, 1) / np.float32(255)

@@ -8,7 +8,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.utils import ModelOutput
 
-from retina_hub.models.common import ConvNorm, FundusModel, known_bce, pad_to_multiple, resize_like, segmentation_loss
+from retina_hub.models.common import (
+    ConvNorm,
+    FundusModel,
+    as_imagenet,
+    known_bce,
+    pad_to_multiple,
+    resize_like,
+    segmentation_loss,
+)
 from retina_hub.models.unet.configuration_unet import DiscCupUnetConfig
 
 
@@ -44,8 +52,10 @@ class DiscCupUnetForSemanticSegmentation(FundusModel):
         widths = config.decoder_widths
         self.decoder = nn.ModuleList(map(UpBlock, [deepest, *widths], skips, widths))
         self.segmentation_head = nn.Conv2d(widths[-1], 2, 1)
-        self.neck = ConvNorm(deepest, 256, 1)
-        self.classification_head = nn.Sequential(nn.Dropout(0.2), nn.Linear(256, 2))
+        self.classifies = bool(config.glaucoma_weight or config.eye_weight)
+        if self.classifies:
+            self.neck = ConvNorm(deepest, 256, 1)
+            self.classification_head = nn.Sequential(nn.Dropout(0.2), nn.Linear(256, 2))
         self.post_init()
 
     def forward(
@@ -56,9 +66,8 @@ class DiscCupUnetForSemanticSegmentation(FundusModel):
         right_eye: Tensor | None = None,
     ) -> DiscCupOutput:
         height, width = (int(side) for side in pixel_values.shape[-2:])
-        # Close to the normalisation of ImageNet, on which the encoder starts.
-        features, *skips = reversed(self.encoder((pad_to_multiple(pixel_values, 32) - 0.45) / 0.225))
-        glaucoma_logits, right_eye_logits = self.classification_head(self.neck(features).mean((2, 3))).unbind(1)
+        features, *skips = reversed(self.encoder(as_imagenet(pad_to_multiple(pixel_values, 32))))
+        scores = self.classification_head(self.neck(features).mean((2, 3))).unbind(1) if self.classifies else ()
         for block, skip in zip(self.decoder, skips, strict=True):
             features = block(features, skip)
         logits = functional.interpolate(self.segmentation_head(features), scale_factor=2, mode="bilinear")
@@ -66,10 +75,12 @@ class DiscCupUnetForSemanticSegmentation(FundusModel):
 
         loss, config = None, self.config
         if labels is not None:
-            unknown = torch.full_like(glaucoma_logits, -1)
-            loss = (
-                segmentation_loss(logits, labels, config.bce_weight, config.dice_weight).sum()
-                + config.glaucoma_weight * known_bce(glaucoma_logits, unknown if glaucoma is None else glaucoma)
-                + config.eye_weight * known_bce(right_eye_logits, unknown if right_eye is None else right_eye)
-            )
-        return DiscCupOutput(loss, logits, glaucoma_logits, right_eye_logits)
+            loss = segmentation_loss(logits, labels, config.bce_weight, config.dice_weight).sum()
+        heads = zip(scores, (glaucoma, right_eye), (config.glaucoma_weight, config.eye_weight), strict=False)
+        given = []
+        for score, label, weight in heads:
+            # A head that the loss ignores stays untrained, so it gives nothing.
+            given.append(score if weight else None)
+            if loss is not None:
+                loss = loss + weight * known_bce(score, torch.full_like(score, -1) if label is None else label)
+        return DiscCupOutput(loss, logits, *given)

@@ -11,6 +11,7 @@ class DiscCupUnetConfig(PreTrainedConfig):
     decoder_widths: list[int] | tuple[int, ...] = (96, 48, 32, 16)  # At 1/16 to 1/2.
     bce_weight: float = 1.0
     dice_weight: float = 1.0
+    # With both at 0, the model has neither of these two heads.
     glaucoma_weight: float = 0.1
     eye_weight: float = 0.05
 

@@ -1,9 +1,21 @@
-"""Layers, loss and initialisation that the networks share."""
+"""Layers, outputs, loss and initialisation that the networks share."""
+
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel
+from transformers.utils import ModelOutput
+
+
+@dataclass
+class DiscDetectionOutput(ModelOutput):
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+    """(batch, candidates, 1)"""
+    pred_boxes: Tensor | None = None
+    """(batch, candidates, 4): centre, width and height, as fractions of the input."""
 
 
 class ConvNorm(nn.Sequential):
@@ -29,6 +41,11 @@ class ConvNorm(nn.Sequential):
 
 def resize_like(features: Tensor, other: Tensor) -> Tensor:
     return functional.interpolate(features, size=other.shape[-2:], mode="nearest")
+
+
+def as_imagenet(pixels: Tensor) -> Tensor:
+    """Close to the normalisation of ImageNet, on which the encoders start."""
+    return (pixels - 0.45) / 0.225
 
 
 def pad_to_multiple(pixels: Tensor, multiple: int) -> Tensor:

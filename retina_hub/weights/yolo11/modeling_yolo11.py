@@ -1,25 +1,14 @@
 """YOLO11 as an optic disc detector. The network and its loss are those of `ultralytics` (AGPL-3.0)."""
 
-from dataclasses import dataclass
 from types import SimpleNamespace
 
 import torch
 from torch import Tensor, nn
 from transformers import initialization
-from transformers.utils import ModelOutput
 
-from .common import FundusModel, pad_to_multiple
+from .common import DiscDetectionOutput, FundusModel, pad_to_multiple
 from .configuration_yolo11 import Yolo11DiscConfig
 from .contained_ultralytics import import_tasks
-
-
-@dataclass
-class DiscDetectionOutput(ModelOutput):
-    loss: Tensor | None = None
-    logits: Tensor | None = None
-    """(batch, anchors, 1)"""
-    pred_boxes: Tensor | None = None
-    """(batch, anchors, 4): centre, width and height, as fractions of the input."""
 
 
 class Yolo11DiscForObjectDetection(FundusModel):
