@@ -65,7 +65,7 @@ def stages(path: Path, folder: Path) -> Timings:
         "Field and quality": lambda: (refusal(pixels, find_field(pixels)), judge_quality(pixels, field, None)),
         "Detect and outline the disc": lambda: networks.find_disc(pixels, field),
         "Vessel map": lambda: networks.map_vessels(pixels, field, None),
-        "Of which VAHT-BiSRNet": lambda: networks.run["vessels"](prepared),
+        "Each of its two passes of VAHT-BiSRNet": lambda: networks.run["vessels"](prepared),
         "Trace and label vessels": lambda: with_vessels(analysis, maps),
         "Measure": lambda: measure_around_disc(analysis, analysis.disc),
         "Write masks, draw overlay": lambda: (write_masks(analysis, folder, "timed"), overlay(analysis)),

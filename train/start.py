@@ -51,12 +51,15 @@ def trained_model(recipe: Recipe, name: str) -> tuple[Any, dict[str, Any]]:
         raise WeightsError(f"The model_type of {name} is {found}, but the recipe's is {recipe.model_type}.")
     saved = read_json(folder / "preprocessor_config.json")
     names = {field.name for field in fields(task_class(recipe).processing_class)}
-    model = FromBytes(folder).model
-    model.config.update(recipe.config)
-    if _shapes(AutoModel.from_config(model.config)) != _shapes(model):
+    trained = FromBytes(folder).model
+    trained.config.update(recipe.config)
+    model = AutoModel.from_config(trained.config)
+    # The config may switch blocks off, but needs a trained tensor for each of its own.
+    if not _shapes(model) <= _shapes(trained):
         raise WeightsError(f"{name} has other layers than the recipe's config describes. Use the recipe that made it.")
+    model.load_state_dict(trained.state_dict(), strict=False)
     return model, {name: value for name, value in saved.items() if name in names}
 
 
-def _shapes(model: Any) -> dict[str, tuple[int, ...]]:
-    return {name: tensor.shape for name, tensor in model.state_dict().items()}
+def _shapes(model: Any) -> set[tuple[str, tuple[int, ...]]]:
+    return {(name, tensor.shape) for name, tensor in model.state_dict().items()}

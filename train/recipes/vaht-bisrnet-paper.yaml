@@ -5,7 +5,7 @@ processing: {size: 512}
 sets: {DRIVE: 40, CHASE_DB1: 28, STARE: 20}
 split: [70, 15, 15]
 augmentation: paper
-steps: 2000
+steps: 1500
 batch_size: 6
 patch_size: 256
 learning_rate: 0.003
