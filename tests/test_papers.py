@@ -37,7 +37,9 @@ def task(name, folder):
 @pytest.mark.parametrize("path", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_reads_and_has_a_recorded_result(path):
     assert recipe(path.stem).steps > 0
-    recorded = {"vaht-bisrnet-ablation": tables.ABLATION, "vaht-bisrnet": []}.get(path.stem, [path.stem])
+    recorded = {"vaht-bisrnet-ablation": tables.ABLATION, "vaht-bisrnet": [], "vaht-bisrnet-pruned": []}.get(
+        path.stem, [path.stem]
+    )
     assert all((tables.RESULTS / f"{name}.json").exists() for name in recorded)
 
 

@@ -121,6 +121,15 @@ def test_fine_tuning_moves_the_released_weights_a_little_and_pushes_them(train, 
     assert f"| clinic/disc_dice | {record['held_back']['clinic/disc_dice']} |" in card.text
 
 
+def test_a_run_can_start_from_a_model_with_one_of_its_blocks_switched_off(train, out):
+    train("--fine-tune", "--set", "config: {use_se_cbam: false}", recipe="vaht-bisrnet", steps=1)
+    before, after = (
+        load_file(each / "model.safetensors") for each in (load_weights().models["vessels"].folder, out / "model")
+    )
+    assert {name.partition(".")[0] for name in before.keys() - after.keys()} == {"attention"}
+    torch.testing.assert_close(after["decoder.head.weight"], before["decoder.head.weight"], atol=0.002, rtol=0)
+
+
 def test_a_push_that_cannot_work_stops_the_run_before_it_trains(train, out, tmp_path, capsys):
     with running_hub(tmp_path):
         assert train("--push-to-hub", "stranger/cups") is None
