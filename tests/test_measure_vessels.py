@@ -307,6 +307,13 @@ def test_an_artery_that_touches_a_vein_keeps_its_label_and_adds_nothing_to_the_v
     assert measure_vessels(tree, labels)["vein_calibre_px"] == pytest.approx(10, rel=0.05)
 
 
+def test_a_trunk_counts_in_the_equivalent_however_many_twigs_leave_it():
+    veins = np.any([draw(ray(60 * index, 60, 300), width) for index, width in enumerate(VEIN_WIDTHS[:0:-1])], axis=0)
+    twigs = np.any([draw(ray(90, 0, 25) + along, 2.5) for along in range(120, 240, 30)], axis=0)
+    bare, twiggy = (measure_vessels(mask, VEIN * mask, **DISC)["crve_px"] for mask in (veins, veins | twigs))
+    assert twiggy == pytest.approx(bare, rel=0.03)
+
+
 def test_thinning_agrees_with_scikit_image(eye):
     mask = np.pad(eye[400:620, 400:620] > 0, 1)
     assert np.array_equal(thin(mask.astype(np.uint8)), np.flatnonzero(skimage.morphology.thin(mask)))

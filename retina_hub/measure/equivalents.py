@@ -9,8 +9,10 @@ from retina_hub.measure.network import Network
 
 ARTERIOLE_COEFFICIENT, VENULE_COEFFICIENT = 0.88, 0.95
 WIDEST, FEWEST = 6, 4
-SHORTEST_SAMPLE = 15
-"""The least centre line, in pixels, that gives a width. A shorter path is often two vessels that overlap."""
+SHORTEST_SAMPLE = 5
+"""The least centre line, in pixels, that gives a path a width."""
+SHORTEST_TRUSTED = 30
+"""A shorter path may be two vessels that overlap, so it counts as no wider than the widest that it meets."""
 ZONE_B_CIRCLES = np.linspace(2.05, 2.95, 17)
 
 
@@ -37,17 +39,42 @@ def radial_spans(network: Network, centre: complex) -> tuple[np.ndarray, np.ndar
     return near, far
 
 
+def _mean_widths(network: Network, region: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each path's width in the region, 0 where it has too little centre line there, and that centre line's length."""
+    tree, points = network.tree, measured_points(network, region)
+    path = network.path[tree.segment[points]]
+    area, length = (np.bincount(path, values[points], tree.ends.size) for values in (tree.area, tree.step))
+    return (length >= SHORTEST_SAMPLE) * area / np.maximum(length, 1), length
+
+
+def _widest_neighbours(network: Network, widths: np.ndarray) -> np.ndarray:
+    """For each path, the largest of `widths` among the other paths that share a node with it, or 0."""
+    used = network.path >= 0
+    node, path = np.unique([network.tree.ends[used].ravel(), np.repeat(network.path[used], 2)], axis=1)
+    order = np.lexsort((widths[path], node))
+    node, path, widest = node[order], path[order], np.zeros(len(widths))
+    last = np.searchsorted(node, node, "right") - 1
+    other = last - (last == np.arange(len(node)))
+    np.maximum.at(widest, path, widths[path[other]] * (node[other] == node))
+    return widest
+
+
+def path_widths(network: Network, zone_b: np.ndarray) -> np.ndarray:
+    """In zone B where a path has enough of its length there, else over all of it. 0 for a path without a width."""
+    (in_zone, _), (overall, length) = (_mean_widths(network, region) for region in (zone_b, np.ones_like(zone_b)))
+    widest = _widest_neighbours(network, overall)
+    capped = np.where(widest > 0, np.minimum(overall, widest), overall)
+    return np.where(length < SHORTEST_TRUSTED, capped, np.where(in_zone > 0, in_zone, overall))
+
+
 def central_equivalent(
     network: Network, zone_b: np.ndarray, spans: tuple[np.ndarray, np.ndarray], radius: float, coefficient: float
 ) -> float | None:
     """The mean equivalent over circles in zone B. On a circle, no trunk is counted along with its own branches."""
-    tree, points = network.tree, measured_points(network, zone_b)
-    near, far = spans
-    path = network.path[tree.segment[points]]
-    area, length = (np.bincount(path, values[points], len(near)) for values in (tree.area, tree.step))
+    (near, far), widths = spans, path_widths(network, zone_b)
     equivalents = []
     for circle in radius * ZONE_B_CIRCLES:
-        crosses = (near < circle) & (circle <= far) & (length >= SHORTEST_SAMPLE)
+        crosses = (near < circle) & (circle <= far) & (widths > 0)
         if crosses.sum() >= FEWEST:
-            equivalents.append(knudtson(area[crosses] / length[crosses], coefficient))
+            equivalents.append(knudtson(widths[crosses], coefficient))
     return float(np.mean(equivalents)) if 2 * len(equivalents) > len(ZONE_B_CIRCLES) else None

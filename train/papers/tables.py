@@ -11,7 +11,7 @@ from train.papers.published import PUBLISHED
 RESULTS = Path(__file__).parents[1] / "results"
 PAGE = Path(__file__).parents[2] / "docs" / "papers.md"
 
-DETECTORS = {"yolo11-paper": "YOLO11", "faster-rcnn": "Faster R-CNN", "yolo11": "Released YOLO11"}
+DETECTORS = {"yolo11": "YOLO11", "faster-rcnn": "Faster R-CNN"}
 SEGMENTERS = {
     "unet-resnet50": "U-Net, ResNet-50",
     "unet-vgg16": "U-Net, VGG16",
