@@ -46,7 +46,9 @@ class FasterRcnnDiscForObjectDetection(FundusModel):
         height, width = (int(side) for side in pixel_values.shape[-2:])
         pixels = as_imagenet(pad_to_multiple(pixel_values, 32))
         levels = self.pyramid(dict(zip(LEVELS, self.encoder(pixels), strict=True)))
-        images, size = ImageList(pixels, [(height, width)] * len(pixels)), pixels.new_tensor([width, height] * 2)
+        # The padded size, because RoIAlign takes each level's scale from it, once and for all.
+        images = ImageList(pixels, [(int(pixels.shape[-2]), int(pixels.shape[-1]))] * len(pixels))
+        size = pixels.new_tensor([width, height] * 2)
         # Boxes in half precision would be a pixel or two off.
         with torch.autocast(pixels.device.type, enabled=False):
             levels = {name: level.float() for name, level in levels.items()}
