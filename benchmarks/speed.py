@@ -28,7 +28,9 @@ from retina_hub.runtime.networks import load_networks
 from retina_hub.runtime.weights import BUNDLED, MANIFEST
 
 COMMAND = [sys.executable, "-m", "retina_hub"]
-RECIPES = Path(__file__).parents[1] / "train/recipes"
+RECIPES = [
+    Path(__file__).parents[1] / f"train/recipes/{name}.yaml" for name in ("vaht-bisrnet", "yolo11", "unet-mobilenetv2")
+]
 FOLDER_SIZE = 24
 LARGE_PIXELS = 15e6
 Timings = Iterator[tuple[str, float]]
@@ -130,7 +132,7 @@ def main(
         print(f"| {row} |", *(f"{column[row]:.3f} ({column[row] / yardstick:.2f}) |" for column in columns))
     seconds = median_seconds(lambda: subprocess.run([*COMMAND, "--help"], capture_output=True, check=True))
     print(f"| `retina-hub --help` | {seconds:.3f} ({seconds / yardstick:.2f}) | |")
-    for recipe in sorted(RECIPES.glob("*.yaml")) if training else []:
+    for recipe in RECIPES if training else []:
         print(f"Training {recipe.stem}: {training_rate(recipe, data):.0f} pictures a second")
 
 
