@@ -29,6 +29,7 @@ from retina_hub.measure.tree import WORKING_DIAMETER
 from retina_hub.measure.vessels import Values, measure_vessels
 from retina_hub.photo.field import find_field
 from retina_hub.result import Analysis, Disc
+from train.markdown import markdown_table
 
 RET_TORT_FRAME_WIDTH = 1200
 SCALE_FREE = (
@@ -90,9 +91,7 @@ def read_cases(folder: Path, split: str) -> list[Case]:
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print(f"\n{title}\n")
-    for cells in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+    print(f"\n{title}\n\n{markdown_table(header, rows)}", flush=True)
 
 
 def paired(name: str, first: list[Values], second: list[Values]) -> np.ndarray:

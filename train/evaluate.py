@@ -15,6 +15,7 @@ from retina_hub.cohort.share import share_from_launcher
 from retina_hub.report.figures import FIGURE_LABELS
 from retina_hub.runtime.weights import load_weights
 from train.data import load_cases
+from train.markdown import markdown_table
 from train.metrics import ABSTENTION_ERROR, RESAMPLES, score_set
 from train.plots import plot_agreement
 
@@ -35,12 +36,12 @@ def table(sets: dict[str, Any], names: list[str]) -> str:
     }
     if not shown:
         return ""
-    lines = [["", *(f"{name} ({each['images']})" for name, each in shown.items())], ["---"] * (1 + len(shown))]
+    rows = []
     for name in names:
         figures = (each["figures"].get(name) for each in shown.values())
         cells = ("{value:.3f} ({low:.3f}-{high:.3f})".format(**figure) if figure else "" for figure in figures)
-        lines.append([FIGURE_LABELS[name], *cells])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        rows.append([FIGURE_LABELS[name], *cells])
+    return markdown_table(["", *(f"{name} ({each['images']})" for name, each in shown.items())], rows)
 
 
 def markdown(record: dict[str, Any]) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from retina_hub.runtime.weights import read_json
+from train.markdown import markdown_table
 from train.papers.published import PUBLISHED
 
 RESULTS = Path(__file__).parents[1] / "results"
@@ -75,11 +76,6 @@ COSTS = {
 Row = list[str]
 
 
-def markdown(header: Iterable[str], rows: Iterable[Row]) -> str:
-    names = list(header)
-    return "\n".join(f"| {' | '.join(row)} |" for row in (names, ["---"] * len(names), *rows))
-
-
 def recorded(models: dict[str, str]) -> dict[str, Any]:
     """The records of those models that have one, by their labels."""
     paths = {label: RESULTS / f"{name}.json" for name, label in models.items()}
@@ -100,7 +96,7 @@ def by_set(models: dict[str, str], columns: dict[str, str]) -> str:
     for label, record in recorded(models).items():
         rows += [[label, f"{name} ({each['images']})", *cells(each, columns)] for name, each in record["sets"].items()]
         rows += published(label, columns, "")
-    return markdown(["Model", "Set", *columns.values()], rows)
+    return markdown_table(["Model", "Set", *columns.values()], rows)
 
 
 def segmenters(columns: dict[str, str]) -> str:
@@ -109,12 +105,12 @@ def segmenters(columns: dict[str, str]) -> str:
         figures = record["sets"]["REFUGE"]
         rows += [[label, *cells(figures, columns)], [f"{label}, ellipse", *cells(figures, columns, "ellipse_")]]
         rows += published(label, columns)
-    return markdown(["Model", *columns.values()], rows)
+    return markdown_table(["Model", *columns.values()], rows)
 
 
 def transfer() -> str:
     rows = ([label, *cells(record["sets"]["ORIGA"], TRANSFER)] for label, record in recorded(SEGMENTERS).items())
-    return markdown(["Model", *TRANSFER.values()], rows)
+    return markdown_table(["Model", *TRANSFER.values()], rows)
 
 
 def ablation() -> str:
@@ -122,13 +118,13 @@ def ablation() -> str:
     for label, record in recorded(ABLATION).items():
         each = [record["sets"][name] for name in sets]
         means = {name: sum(figures[name] for figures in each) / len(sets) for name in ("dice", "cldice")}
-        rows.append([label, *(cells(figures, ["dice"])[0] for figures in each), *cells(means, means)])
-    return markdown(["Network", *sets, "Mean Dice", "Mean clDice"], rows)
+        rows.append([label, *(f"{figures['dice']:.3f}" for figures in each), *cells(means, means)])
+    return markdown_table(["Network", *sets, "Mean Dice", "Mean clDice"], rows)
 
 
 def costs(models: dict[str, str]) -> str:
     rows = ([label, *(f"{record['run'][name]:,}" for name in COSTS)] for label, record in recorded(models).items())
-    return markdown(["Model", *COSTS.values()], rows)
+    return markdown_table(["Model", *COSTS.values()], rows)
 
 
 def filled(page: str) -> str:
