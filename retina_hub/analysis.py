@@ -6,6 +6,7 @@ from dataclasses import replace
 from retina_hub.findings import find_side, measure_around_disc, with_vessels
 from retina_hub.gradability import NO_DISC, disc_problem
 from retina_hub.measure.disc import measure_disc
+from retina_hub.measure.pallor import NO_PALLOR, may_be_cupless
 from retina_hub.measure.scale import check_scale
 from retina_hub.measure.screening import screen
 from retina_hub.photo.field import find_field
@@ -15,9 +16,6 @@ from retina_hub.photo.refusal import refusal
 from retina_hub.processing.disc_cup import box_of
 from retina_hub.result import Analysis, Eye, Point
 from retina_hub.runtime.networks import DiscReading, load_networks
-
-# The sets have too few smaller cups to calibrate on, and a cup that was missed has no edge to be unsure about.
-LOWEST_UPPER_BOUND = 0.3
 
 
 def analyze(
@@ -79,6 +77,9 @@ def analyze(
 def _with_interval(analysis: Analysis, reading: DiscReading) -> Analysis:
     if analysis.calibration is None or analysis.vcdr is None:
         return analysis
-    half = analysis.calibration.half_interval(reading.outlines.vcdr_spread)
-    high = min(max(analysis.vcdr + half, LOWEST_UPPER_BOUND), 1.0)
-    return replace(analysis, vcdr_low=max(analysis.vcdr - half, 0.0), vcdr_high=high)
+    assert analysis.photograph is not None
+    outlines = reading.outlines
+    low, high = analysis.calibration.interval(analysis.vcdr, outlines.vcdr_slack)
+    if outlines.cup is not None and may_be_cupless(analysis.photograph, outlines.disc, outlines.cup):
+        return replace(analysis, vcdr_low=0.0, vcdr_high=high, explanation=f"{analysis.explanation} {NO_PALLOR}")
+    return replace(analysis, vcdr_low=low, vcdr_high=high)

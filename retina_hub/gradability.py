@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from retina_hub.measure.screening import PAPER_VCDR, REFERRAL_VCDR
 from retina_hub.result import Analysis, Disc
 from retina_hub.runtime.networks import DiscReading
 
@@ -40,9 +41,11 @@ def disc_problem(analysis: Analysis, disc: Disc, reading: DiscReading) -> str | 
     solidity = cv2.contourArea(outline) / cv2.contourArea(cv2.convexHull(outline))
     if solidity < LEAST_SOLIDITY or max(sides) > LONGEST_ASPECT * min(sides):
         return ODD_SHAPE
-    calibration = analysis.calibration
-    if calibration and 2 * calibration.half_interval(reading.outlines.vcdr_spread) > calibration.widest_interval:
-        return UNSURE
+    if calibration := analysis.calibration:
+        low, high = calibration.interval(disc.vcdr, reading.outlines.vcdr_slack)
+        # However wide, an interval is of use if it rules out either a small cup or a referable one.
+        if high - low > calibration.widest_interval and low < PAPER_VCDR and high >= REFERRAL_VCDR:
+            return UNSURE
     return None
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from retina_hub import Analysis, compare_eyes, correct
 from retina_hub.measure.disc import measure_disc
+from retina_hub.measure.pallor import may_be_cupless
 from retina_hub.measure.screening import Calibration, RiskModel, screen
 from retina_hub.processing.disc_cup import DiscCupProcessing, draw_mask, vertical_ratio
 from retina_hub.processing.window import Window, resize
@@ -155,3 +156,16 @@ def test_an_impossible_correction_is_refused(example_analysis, change, message):
 def test_a_result_without_outlines_needs_both(example_analysis):
     with pytest.raises(ValueError, match="both"):
         correct(replace(example_analysis, disc=None), disc_outline=ellipse(50, 50))
+
+
+def test_each_side_of_the_interval_follows_its_own_slack():
+    assert CALIBRATION.interval(0.5, (0.1, 0.01)) == pytest.approx((0.38, 0.53))
+    assert CALIBRATION.interval(0.1, (0.1, 0.01)) == (0, 0.3)
+    assert CALIBRATION.interval(0.95, (0, 0.05)) == pytest.approx((0.93, 1))
+
+
+@pytest.mark.parametrize(("cup_radius", "cup_green", "doubted"), [(35, 190, False), (35, 130, True), (75, 130, False)])
+def test_a_small_cup_that_is_no_paler_than_its_rim_is_doubted(cup_radius, cup_green, doubted):
+    disc, cup = ellipse(100, 100), ellipse(cup_radius, cup_radius)
+    colours = np.array([(160, 70, 30), (255, 140, 60), (255, cup_green, 60)], np.uint8)
+    assert may_be_cupless(colours[draw_mask(disc, cup, (400, 400)) // 127], disc, cup) == doubted

@@ -39,7 +39,7 @@ def test_the_risk_model_recovers_a_known_slope_at_the_stated_prevalence():
 def test_the_interval_covers_nine_in_ten_and_widens_with_the_spread():
     rng = np.random.default_rng(0)
     spread = rng.uniform(0.05, 0.3, 400)
-    rows = pd.DataFrame({"set": "one", "spread": spread, "error": np.abs(rng.normal(0, 0.01 + spread / 3))})
+    rows = pd.DataFrame({"set": "one", "slack": spread / 2, "error": np.abs(rng.normal(0, 0.01 + spread / 3))})
     base, slope = fit_interval(rows)
     assert (rows.error <= base + slope * spread).mean() == pytest.approx(0.9, abs=0.01)
     assert slope > 0.3
@@ -48,6 +48,6 @@ def test_the_interval_covers_nine_in_ten_and_widens_with_the_spread():
 def test_the_interval_holds_for_the_set_whose_experts_differ_most():
     rng, noisy = np.random.default_rng(0), np.arange(400) < 80
     error = np.abs(rng.normal(0, np.where(noisy, 0.09, 0.03)))
-    rows = pd.DataFrame({"set": noisy, "spread": rng.uniform(0.05, 0.1, 400), "error": error})
+    rows = pd.DataFrame({"set": noisy, "slack": rng.uniform(0.025, 0.05, 400), "error": error})
     base, slope = fit_interval(rows)
-    assert (rows.error <= base + slope * rows.spread)[noisy].mean() > 0.86
+    assert (rows.error <= base + slope * 2 * rows.slack + 1e-9)[noisy].mean() >= 0.9

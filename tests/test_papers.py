@@ -24,6 +24,11 @@ from train.tasks.papers import EIGHT_CHANGES, UNCHANGED
 
 RECIPES = Path(__file__).parents[1] / "train/recipes"
 SMALL_MASKFORMER = SMALL_CONFIGS["disc_cup_maskformer"]
+# Their results are in the released models' training.json.
+RELEASED_STAGES = [
+    *("vaht-bisrnet", "vaht-bisrnet-pruned", "vaht-bisrnet-painted"),
+    *("unet-mobilenetv2-teacher", "unet-mobilenetv2-distilled"),
+]
 
 
 def recipe(name, **settings):
@@ -37,10 +42,8 @@ def task(name, folder):
 @pytest.mark.parametrize("path", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_reads_and_has_a_recorded_result(path):
     assert recipe(path.stem).steps > 0
-    recorded = {"vaht-bisrnet-ablation": tables.ABLATION, "vaht-bisrnet": [], "vaht-bisrnet-pruned": []}.get(
-        path.stem, [path.stem]
-    )
-    assert all((tables.RESULTS / f"{name}.json").exists() for name in recorded)
+    recorded = tables.ABLATION if path.stem == "vaht-bisrnet-ablation" else [path.stem]
+    assert path.stem in RELEASED_STAGES or all((tables.RESULTS / f"{name}.json").exists() for name in recorded)
 
 
 def test_the_page_shows_the_recorded_results():

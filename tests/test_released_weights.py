@@ -157,3 +157,9 @@ def test_a_disc_without_a_visible_cup_gets_no_narrow_interval(example, monkeypat
     monkeypatch.setitem(networks.run, "disc_cup", without_cup)
     result = analyze(example)
     assert (result.vcdr, result.vcdr_low, result.vcdr_high) == (0, 0, 0.3)
+
+
+def test_a_real_disc_without_a_cup_gets_an_interval_that_reaches_zero(data):
+    result = analyze(data / "native/photos/G1020_514_no_cup.jpg")
+    assert (result.vcdr_low, result.screening) == (0, "no_referral")
+    assert result.vcdr == 0 or "may have none" in result.explanation

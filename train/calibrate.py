@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import typer
 from scipy.optimize import minimize
-from sklearn.linear_model import QuantileRegressor
 from sklearn.metrics import roc_auc_score
 
 from retina_hub.measure.disc import measure_disc
@@ -24,7 +23,9 @@ SETS = ["REFUGE", "ORIGA", "Drishti-GS"]
 # The way in which each input may raise the risk. A slope of the other sign would be noise, and would explain nothing.
 DIRECTIONS = {"vcdr": 1, "narrowest_polar_rim": -1, "appearance": 1}
 RIDGE = 1.0
-COVERAGE, LEAST_COVERAGE = 0.9, 0.87
+COVERAGE = 0.9
+# Few held-back eyes have much slack. A steeper line extrapolates from the others, and refuses eyes that were read well.
+STEEPEST_SLOPE = 1.25
 # An interval wider than this reaches from a small cup's 0.3 to beyond a referable 0.7.
 WIDEST_INTERVAL = 0.45
 
@@ -39,8 +40,9 @@ def observe(networks: Networks, case: Case) -> dict[str, object]:
     seen = {"set": case["set"], "glaucoma": case["glaucoma"]} | {f"drawn_{name}": drawn[name] for name in drawn}
     if reading := networks.find_disc(pixels, find_field(pixels)):
         disc = measure_disc(reading.outlines.disc, reading.outlines.cup, None)
-        error = abs(disc.vcdr - (case.get("vcdr") or drawn["vcdr"]))
-        seen |= risk_inputs(disc, reading.appearance) | {"spread": reading.outlines.vcdr_spread, "error": error}
+        excess = (case.get("vcdr") or drawn["vcdr"]) - disc.vcdr
+        slack = reading.outlines.vcdr_slack[excess > 0]
+        seen |= risk_inputs(disc, reading.appearance) | {"slack": slack, "error": abs(excess)}
     return seen
 
 
@@ -64,13 +66,20 @@ def fit_risk(inputs: pd.DataFrame, rows: pd.DataFrame, prevalence: float) -> Ris
 
 
 def fit_interval(rows: pd.DataFrame) -> tuple[float, float]:
-    """The half-width that covers nine experts' ratios in ten, as a line in the outlines' own spread."""
-    line = QuantileRegressor(quantile=COVERAGE, alpha=0).fit(rows[["spread"]], rows.error)
-    slope = float(np.clip(line.coef_[0], 0, (rows.error / rows.spread).quantile(COVERAGE)))
-    left_over = rows.error - slope * rows.spread
-    # A set whose experts agree closely must not narrow the interval for one whose experts do not.
-    each_set = left_over.groupby(rows["set"]).quantile(LEAST_COVERAGE)
-    return max(float(left_over.quantile(COVERAGE)), float(each_set.max()), 0.0), slope
+    """The base and slope of the best `Calibration.reach` that covers nine experts' ratios in ten, in every set.
+
+    Pooled, a set whose experts agree closely would narrow the interval for one whose experts do not.
+    """
+    lines = []
+    for slope in np.linspace(0, STEEPEST_SLOPE, 26).tolist():
+        left_over = (rows.error - slope * 2 * rows.slack).groupby(rows["set"])
+        lines.append((max(left_over.agg(np.quantile, COVERAGE, method="inverted_cdf").max(), 0.0), slope))
+
+    def quantile_loss(line: tuple[float, float]) -> float:
+        reach = line[0] + line[1] * 2 * rows.slack
+        return (reach + (rows.error - reach).clip(lower=0) / (1 - COVERAGE)).mean()
+
+    return min(lines, key=quantile_loss)
 
 
 def summarise(rows: pd.DataFrame, calibration: Calibration) -> dict[str, float]:
@@ -80,7 +89,7 @@ def summarise(rows: pd.DataFrame, calibration: Calibration) -> dict[str, float]:
         "images": len(rows),
         "with_glaucoma": sick.sum(),
         "vcdr_mae": rows.error.mean(),
-        "interval_coverage": (rows.error <= calibration.half_interval(rows.spread)).mean(),
+        "interval_coverage": (rows.error <= calibration.reach(rows.slack)).mean(),
         **{f"auc_{name}": roc_auc_score(sick, rows[name]) for name in ("vcdr", "appearance") if name in rows},
         "auc_glaucoma_probability": roc_auc_score(sick, probability),
         "sensitivity": referred[sick].mean(),

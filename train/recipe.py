@@ -35,8 +35,18 @@ class Recipe:
     patch_size: int = 256
     sparse_sets: list[str] = field(default_factory=list)
     """Sets traced without their thin vessels. They train an output of their own."""
+    tessellated_share: float = 0.0
+    """The share of traced photographs that get a painted choroid."""
+    diseased_share: float = 0.0
+    """The share that get painted haemorrhages and exudates."""
     cup_variation: float = 0.0
     """The share of discs whose cup is resized."""
+    atrophy_share: float = 0.0
+    """The share of discs that get painted atrophy beside them."""
+    teachers: list[str] = field(default_factory=list)
+    """Cup models' folders. They label the photographs that have no outlines, and have these shares in the others."""
+    teachers_outline_share: float = 0.2
+    teachers_risk_share: float = 0.75
 
     @classmethod
     def read(cls, path: Path, overrides: list[str]) -> "Recipe":

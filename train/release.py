@@ -8,14 +8,17 @@ from typing import Annotated, Any
 import typer
 
 from retina_hub.models.repository import write_code
-from retina_hub.runtime.weights import MODEL_FILES, ROLES, load_weights, read_json
+from retina_hub.runtime.weights import MODEL_FILES, ROLES, load_weights, locate, read_json
 
 
 def training_record(folder: Path) -> dict[str, Any]:
-    """A run's record, with that of the local run that it continued as `earlier`."""
+    """A run's record, with that of the local run that it continued as `earlier`, and those of its `teachers`."""
     record = read_json(folder / "training.json")
-    if record["recipe"].get("split"):
+    recipes = [run["recipe"] for run in (record, *record.get("averaged_with", []))]
+    if any(recipe.get("split") for recipe in recipes):
         raise typer.BadParameter(f"{folder} has a split of its own, so it has trained on test photographs.")
+    if teachers := sorted({name for recipe in recipes for name in recipe.get("teachers", [])}):
+        record["teachers"] = [training_record(locate(name)) for name in teachers]
     if record["start_from"] and (start := Path(record["start_from"])).is_dir():
         return record | {"start_from": None, "earlier": training_record(start)}
     return record

@@ -32,6 +32,8 @@ def read_recipe(path: Path, overrides: list[str], fine_tune: bool) -> Recipe:
         for name, known in (("task", TASKS), ("model_type", ARCHITECTURES)):
             if getattr(recipe, name) not in known:
                 raise ValueError(f"{name} must be one of {', '.join(known)}.")
+        if recipe.teachers and (recipe.task, recipe.augmentation) != ("disc_cup", "cameras"):
+            raise ValueError("teachers are only for the task disc_cup with the augmentation cameras.")
         task_class(recipe).processing_class(**recipe.processing)
     except (TypeError, ValueError, yaml.YAMLError) as error:
         raise RecipeError(f"Cannot use {path} with its --set lines, each written as 'name: value': {error}") from error

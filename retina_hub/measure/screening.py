@@ -11,6 +11,8 @@ from retina_hub.result import Analysis, Disc, RiskShare
 PAPER_VCDR = 0.5
 # The findings that always refer (Foster et al. 2002).
 REFERRAL_VCDR, REFERRAL_RIM, REFERRAL_ASYMMETRY = 0.7, 0.1, 0.2
+# The sets have too few smaller cups to calibrate on, and a cup that was missed has no edge to be unsure about.
+LOWEST_UPPER_BOUND = 0.3
 
 LABELS = {
     "vcdr": "Vertical cup-to-disc ratio",
@@ -60,8 +62,14 @@ class Calibration:
         models: dict[str, Any] = {name: RiskModel(**record[name]) for name in ("risk", "corrected_risk")}
         return cls(**record | models)
 
-    def half_interval(self, vcdr_spread: float) -> float:
-        return self.interval_base + self.interval_slope * vcdr_spread
+    def reach(self, slack: float) -> float:
+        """How far one side of the interval lies from the ratio."""
+        return self.interval_base + self.interval_slope * 2 * slack
+
+    def interval(self, vcdr: float, slack: tuple[float, float]) -> tuple[float, float]:
+        """Each side follows its own slack, so doubt that there is a cup at all does not suggest a large one."""
+        down, up = map(self.reach, slack)
+        return max(vcdr - down, 0.0), min(max(vcdr + up, LOWEST_UPPER_BOUND), 1.0)
 
 
 def referral_rules(disc: Disc) -> tuple[str, ...]:

@@ -88,13 +88,18 @@ class Networks:
         if not (rough := processing.finish(run(processing.prepare(window.cut(pixels)))["logits"], window)):
             return None
         window = processing.window(box_of(rough.disc))
-        crop = processing.prepare(window.cut(pixels))
-        plain, mirrored = run(crop), run(np.ascontiguousarray(crop[:, ::-1]))
-        if not (outlines := processing.finish((plain["logits"] + mirrored["logits"][..., ::-1]) / 2, window)):
-            return None
+        logits, appearance, right_eye = self.outline_both_ways(pixels, window)
+        outlines = processing.finish(logits, window)
+        return DiscReading(outlines, appearance, right_eye) if outlines else None
+
+    def outline_both_ways(self, pixels: np.ndarray, window: Window) -> tuple[np.ndarray, float | None, float]:
+        """The logits of the masks, of glaucoma and of a right eye, each the mean of a crop's and its mirror image's."""
+        crop = self.disc_cup.prepare(window.cut(pixels))
+        plain, mirrored = (self.run["disc_cup"](each) for each in (crop, cv2.flip(crop, 1)))
         scores = [each["glaucoma_logits"] for each in (plain, mirrored) if "glaucoma_logits" in each]
         right_eye = float(plain.get("right_eye_logits", 0) - mirrored.get("right_eye_logits", 0)) / 2
-        return DiscReading(outlines, float(np.mean(scores)) if scores else None, right_eye)
+        logits = (plain["logits"] + mirrored["logits"][..., ::-1]) / 2
+        return logits, float(np.mean(scores)) if scores else None, right_eye
 
     def map_vessels(self, pixels: np.ndarray, field: Field, disc_diameter: float | None) -> VesselMaps:
         """Averaged with the mirror image, which is more accurate and measures a left eye as it does a right one."""

@@ -3,6 +3,7 @@
 from train.recipe import Recipe
 from train.tasks.detection import DetectionTask
 from train.tasks.disc_cup import DiscCupTask
+from train.tasks.distilled import DistilledTask
 from train.tasks.papers import PaperDetectionTask, PaperDiscCupTask, PaperVesselTask
 from train.tasks.task import Task
 from train.tasks.vessels import VesselTask
@@ -16,4 +17,4 @@ TASKS: dict[str, dict[str, type[Task]]] = {
 
 
 def task_class(recipe: Recipe) -> type[Task]:
-    return TASKS[recipe.task][recipe.augmentation]
+    return DistilledTask if recipe.teachers else TASKS[recipe.task][recipe.augmentation]

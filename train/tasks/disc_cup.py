@@ -12,10 +12,12 @@ from retina_hub.processing.window import Box, Window
 from train.camera import imitate_camera, posterise
 from train.data import Case, DataError, read_mask, read_pixels
 from train.metrics import dice
+from train.retina import add_atrophy
 from train.tasks.task import Sample, Task, placement
 
 # Discs are kept this wide, in the middle of a square with room to turn and shift them.
 KEPT_DIAMETER, KEPT_SIZE = 160, 384
+KEPT_BOX = (112.0, 112.0, 272.0, 272.0)
 # Every set is sampled at one prevalence, so that recognising a camera says nothing about glaucoma.
 PREVALENCE = 0.27
 POSTERISED_SHARE = 0.15
@@ -26,6 +28,10 @@ def disc_box(case: Case, mask: np.ndarray) -> Box:
     if (outline := trace(mask > 64)) is None:
         raise DataError(f"{case['disc_cup_file_name']} shows no disc: use 0 background, 128 rim and 255 cup.")
     return box_of(outline)
+
+
+def kept_window(box: Box) -> Window:
+    return Window.around(box, KEPT_SIZE, (KEPT_SIZE / KEPT_DIAMETER - 1) / 2)
 
 
 def is_right_eye(case: Case, box: Box) -> float:
@@ -82,14 +88,14 @@ class DiscCupTask(Task):
         pixels = read_pixels(case)
         mask = read_mask(case, "disc_cup", pixels.shape)
         box = disc_box(case, mask)
-        window = Window.around(box, KEPT_SIZE, (KEPT_SIZE / KEPT_DIAMETER - 1) / 2)
+        window = kept_window(box)
         masks = window.cut(np.dstack([mask > 64, mask > 192]) * np.uint8(255))
         glaucoma = UNKNOWN if case.get("glaucoma") is None else float(case["glaucoma"])
         return Outlined(window.cut(pixels), masks, glaucoma, is_right_eye(case, box))
 
     def vary_cup(self, case: Outlined, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, float]:
         """Small cups are scarce in the data and cupless discs absent, so they are made from the others."""
-        if rng.random() >= self.recipe.cup_variation or not case.masks[..., 1].any():
+        if rng.random() >= self.recipe.cup_variation or case.masks[..., 1].max() < 128:
             return case.pixels, case.masks, case.glaucoma
         if case.glaucoma == 0 and rng.random() < 0.45:
             kept = rng.uniform(0.3, 0.8) * (rng.random() < 0.65)
@@ -101,6 +107,8 @@ class DiscCupTask(Task):
     def sample(self, rng: np.random.Generator) -> Sample:
         case: Outlined = self.pick(rng)
         pixels, masks, glaucoma = self.vary_cup(case, rng)
+        if self.recipe.atrophy_share and rng.random() < self.recipe.atrophy_share:
+            pixels = add_atrophy(pixels, (masks[..., 0] > 127) * np.uint8(255), rng)
 
         size = self.processing.size
         zoom = size / (1 + 2 * self.processing.margin) / KEPT_DIAMETER * np.exp(rng.normal(0, 0.1))
@@ -128,8 +136,7 @@ class DiscCupTask(Task):
 
     def score_one(self, model: Any, decoded: Outlined) -> Iterator[tuple[str, float]]:
         disc, cup = decoded.masks.transpose(2, 0, 1) > 127
-        low, high = (KEPT_SIZE - KEPT_DIAMETER) / 2, (KEPT_SIZE + KEPT_DIAMETER) / 2
-        window = self.processing.window((low, low, high, high))
+        window = self.processing.window(KEPT_BOX)
         outputs = self.predict(model, self.processing.prepare(window.cut(decoded.pixels)))
         found = self.processing.finish(outputs["logits"], window)
         mask = draw_mask(found.disc, found.cup, disc.shape) if found else np.zeros(disc.shape)

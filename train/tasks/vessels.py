@@ -14,6 +14,7 @@ from train.camera import imitate_camera
 from train.data import Case, read_mask, read_pixels
 from train.metrics import dice
 from train.recipe import Recipe
+from train.retina import add_lesions, tessellate
 from train.tasks.task import Sample, Task, placement
 
 # CLAHE needs the whole field, which is slow, so each prepared photograph waits in a pool and gives several patches.
@@ -51,9 +52,11 @@ class VesselTask(Task):
         return Traced(window.cut(pixels), field_mask(field, window), window.cut(masks), sparse)
 
     def vary_look(self, traced: Traced, rng: np.random.Generator) -> np.ndarray:
-        if rng.random() < 0.75:
-            return imitate_camera(traced.view, rng, self.recipe.camera_strength, blur=1.5)
-        return traced.view
+        view = traced.view
+        for paint, share in ((tessellate, self.recipe.tessellated_share), (add_lesions, self.recipe.diseased_share)):
+            if share and rng.random() < share:
+                view = paint(view, cv2.extractChannel(traced.masks, 0), rng)
+        return imitate_camera(view, rng, self.recipe.camera_strength, blur=1.5) if rng.random() < 0.75 else view
 
     def vary_pose(self, rng: np.random.Generator) -> tuple[float, float, tuple[float, float]]:
         """A zoom, an angle and a mirror. Half of the patches keep their pixels exactly, as analysis sees them."""

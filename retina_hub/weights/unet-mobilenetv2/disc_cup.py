@@ -74,8 +74,8 @@ class Outlines:
 
     disc: np.ndarray
     cup: np.ndarray | None
-    vcdr_spread: float
-    """How far the ratio moves between the tightest and the loosest plausible outlines."""
+    vcdr_slack: tuple[float, float]
+    """How far the ratio falls with the tightest plausible cup, and rises with the loosest."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,8 @@ class DiscCupProcessing:
 
         tight_cup, loose_cup = (height_of(trace(inside & (cup_logits > level))) for level in (1.5, -1.5))
         tight_disc, loose_disc = (height_of(trace(disc_logits > level)) for level in (1.5, -1.5))
-        spread = min(loose_cup / max(tight_disc, 1), 1) - tight_cup / loose_disc
+        vcdr = vertical_ratio(disc, cup)
+        slack = max(vcdr - tight_cup / loose_disc, 0), max(min(loose_cup / max(tight_disc, 1), 1) - vcdr, 0)
 
         fine = Window(window.left, window.top, window.side, window.size * OVERSAMPLING)
-        return Outlines(fine.to_photograph(disc), None if cup is None else fine.to_photograph(cup), spread)
+        return Outlines(fine.to_photograph(disc), None if cup is None else fine.to_photograph(cup), slack)
