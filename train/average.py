@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Annotated
 
+import torch
 import typer
 from safetensors.torch import load_file, save_file
 
@@ -22,7 +23,7 @@ def average(
         raise typer.BadParameter(f"{out} exists already.")
     states = [load_file(folder / "model.safetensors") for folder in folders]
     mean = {
-        name: (sum(state[name].float() for state in states) / len(states)).to(tensor.dtype)
+        name: torch.stack([state[name].float() for state in states]).mean(0).to(tensor.dtype)
         for name, tensor in states[0].items()
     }
     shutil.copytree(folders[0], out)

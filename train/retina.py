@@ -40,7 +40,7 @@ def tessellate(view: np.ndarray, vessels: np.ndarray, rng: np.random.Generator) 
 def add_lesions(view: np.ndarray, vessels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Clusters of haemorrhages and of exudates, which leave the vessels as they are."""
     for log_gains in (HAEMORRHAGE, EXUDATE):
-        cells = rng.integers(16, 70)
+        cells = int(rng.integers(16, 70))
         relief = _blotches(rng, cells) + 0.4 * _blotches(rng, 3 * cells) + 0.6 * _blotches(rng, 5)
         spots = (255 * (rng.uniform(1, 4) * (relief - rng.uniform(1.8, 2.8))).clip(0, 1)).astype(np.uint8)
         cover = cv2.subtract(resize(spots, *view.shape[1::-1]), vessels)
@@ -57,7 +57,7 @@ def add_atrophy(crop: np.ndarray, disc: np.ndarray, rng: np.random.Generator) ->
     depth = radius + reach * rng.uniform(0, 0.7) - cv2.magnitude(columns - np.float32(x), rows - np.float32(y))
     depth += 0.04 * radius * _blotches(rng, 20, size)
     outside = 1 - cv2.GaussianBlur(disc, (0, 0), 1.5) / np.float32(255)
-    mottling = (0.8 + rng.uniform(0.05, 0.3) * _blotches(rng, rng.integers(20, 70), size)).clip(0, 1)
+    mottling = (0.8 + rng.uniform(0.05, 0.3) * _blotches(rng, int(rng.integers(20, 70)), size)).clip(0, 1)
     pale = (255 * (depth / rng.uniform(2, 6)).clip(0, 1) * mottling * outside).astype(np.uint8)
     pigment = np.exp(-((depth / 4) ** 2)) * _blotches(rng, 12, size).clip(0, 1) * (rng.random() < 0.5)
 
