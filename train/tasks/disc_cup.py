@@ -17,7 +17,8 @@ from train.tasks.task import Sample, Task, placement
 
 # Discs are kept this wide, in the middle of a square with room to turn and shift them.
 KEPT_DIAMETER, KEPT_SIZE = 160, 384
-KEPT_BOX = (112.0, 112.0, 272.0, 272.0)
+KEPT_START, KEPT_END = (KEPT_SIZE - KEPT_DIAMETER) / 2, (KEPT_SIZE + KEPT_DIAMETER) / 2
+KEPT_BOX = (KEPT_START, KEPT_START, KEPT_END, KEPT_END)
 # Every set is sampled at one prevalence, so that recognising a camera says nothing about glaucoma.
 PREVALENCE = 0.27
 POSTERISED_SHARE = 0.15
